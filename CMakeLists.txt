@@ -40,7 +40,7 @@ file(GLOB_RECURSE common_sources CONFIGURE_DEPENDS src/base/*.c src/value/*.c sr
 add_library(common STATIC ${common_sources})
 muster_objects(modules module)
 muster_objects(controller config source store access plugin template report kube galaxy inventory
-  host play resource plan)
+  host play resource plan server operator)
 muster_objects(agent_main agent)
 muster_objects(commands cli)
 target_sources(controller PRIVATE src/library/loaded.c)

@@ -4,6 +4,24 @@
 #include "plan/state.h"
 #include "store/store.h"
 
+typedef struct {
+    Str actor;
+    size_t parallel; /* 0 for the default */
+    bool retry;      /* these two as in DriveOptions */
+    Str retried;
+} Submission;
+
+/* Leaves the plan for a supervisor, and shows it as Pending until one has it. If other content is
+ * running, that winds down first. One that `plan apply` is driving is ERROR_CONFLICT. A source
+ * without a folder gets a workspace of its own. Follow it with `plan_commit`. */
+MUST_USE bool plan_submit(const Transaction *transaction, const Plan *plan, Submission submission,
+                          Error *err);
+/* Has the plan's driver, in whichever process, look at its requests and wake its dozing actions.
+ * Follow it with `plan_commit`. */
+MUST_USE bool plan_call(const Transaction *transaction, int64_t plan_id, Error *err);
+/* Commits, and tells drivers and spectators. */
+MUST_USE bool plan_commit(Transaction *transaction, Error *err);
+
 /* Approves or rejects `action`, or if that is absent, the only one that waits. The decision's
  * subject is filled in from what the action waits for. `*decided` is its full name. */
 MUST_USE bool plan_decide(Arena *arena, Store *store, Str name, Str action, Decision decision,

@@ -1,6 +1,7 @@
 /* Carries a plan out: stores each intent, runs the executors, and records what came of them. */
 #pragma once
 
+#include "plan/job/job.h"
 #include "plan/state.h"
 #include "store/store.h"
 
@@ -16,6 +17,16 @@ struct Spectator {
     double (*refresh)(Spectator *spectator, const PlanState *state);
     /* Every action has been dealt with. Under `watch`, healing goes on from here. */
     void (*concluded)(Spectator *spectator, const PlanState *state);
+};
+
+/* Has a say in where and as whom actions run. Embed it as the first member of its state. */
+typedef struct Delegate Delegate;
+struct Delegate {
+    /* Stands in for `job_perform` on the job's thread, once all that precedes it is in the store.
+     */
+    bool (*perform)(Delegate *delegate, Job *job, JobStep step, Error *err);
+    /* Whether the action's work outlives this process, as `is_detached` says of an executor's. */
+    bool (*detaches)(Delegate *delegate, const PlanAction *action);
 };
 
 typedef struct {

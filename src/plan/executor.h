@@ -55,6 +55,9 @@ typedef struct Job {
     Buf diff; /* what `act` would change, for --dry-run and the log: unified where it can be */
     Value *outputs; /* for later actions' templates, and kept in the store. It starts empty. */
     Str message;    /* one line on what it found or did */
+
+    /* For detached work. `act` is called again, after `job_doze` or by a later process. */
+    bool is_rejoining;
     struct JobInside *inside;
 } Job;
 
@@ -74,6 +77,10 @@ typedef struct {
     const char *pin;          /* the output that says what was built or fetched; likewise covered */
     double default_timeout;   /* seconds; 0 for none */
 
+    /* Its work goes on elsewhere, also if this process ends. An interrupted `act` is then called
+     * again for the same effort, and finds that work or, if it never began, begins it. */
+    bool is_detached;
+
     Nature nature;
     /* Decides in place of `nature`, from the parameters. Templates that read more than variables,
      * and those with a Quoting, are not rendered. */
@@ -84,7 +91,9 @@ typedef struct {
      * names may be made by an earlier action, so need not exist yet. May be NULL. */
     bool (*prepare)(Job *job, const void *args, Error *err);
     bool (*observe)(Job *job, const void *args, Error *err);
-    /* It succeeds only once the declared state holds. The intent to call it is on the disk. */
+    /* It succeeds only once the declared state holds. The intent to call it is on the disk.
+     * An approval may have one, to tell somebody that it waits: that is called in each drive that
+     * finds it waiting, with the subject as its effort, and again after a failure. */
     bool (*act)(Job *job, const void *args, Error *err);
     /* Under --watch, on a Job of its own: calls `job_suspect_drift` once it is listening and then
      * whenever the thing may have changed, until its Stop is raised. Its memory must stay flat.
@@ -119,6 +128,16 @@ const char *job_path(const Job *job, const char *path);
 bool job_is_state_file(const Job *job, const char *path);
 /* Any thread may call this. */
 void job_suspect_drift(Job *job);
+/* Keeps a masked value for those who look at the action, in place of the last of that name. */
+void job_publish(Job *job, const char *name, const Value *value);
+
+/* For an `act` that then returns true and is not done. It holds no thread, and is called again
+ * after `plan_call` or, unless that is 0, after `seconds`. Its time-out goes on. */
+void job_doze(Job *job, double seconds);
+/* Whether a raised Stop means that the work is given up, by a time-out or a cancellation, and is
+ * not left for a later process. A dozing `act` is called once more for that, with no Stop raised.
+ */
+bool job_is_abandoned(const Job *job);
 
 enum { JOB_OUTPUT_TAIL = 64 << 10 };
 

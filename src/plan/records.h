@@ -38,6 +38,9 @@ typedef VEC(LogEntry) LogEntries;
 /* The next page of the log after the id `after`; empty at the end. `action` may be absent. */
 MUST_USE bool records_log_page(Arena *arena, Store *store, int64_t plan_id, Str action,
                                int64_t after, LogEntries *page, Error *err);
+/* A map of what `job_publish` has kept for the action. */
+MUST_USE bool records_published(Arena *arena, Store *store, int64_t plan_id, Str action,
+                                const Value **out, Error *err);
 /* Waits on CHANNEL_PROGRESS. A driver that is killed sends no notice, so it also returns in time.
  */
 MUST_USE bool records_await(int progress, Error *err);

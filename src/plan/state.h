@@ -49,6 +49,7 @@ typedef struct {
     int64_t started_at, finished_at;
     Str driver;       /* who last drove it, and in which process */
     Str cancelled_by; /* set while a request to cancel waits for the driver */
+    Str submitters;   /* those who have applied this content, one on each line */
 } PlanRecord;
 
 typedef struct {

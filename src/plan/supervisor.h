@@ -1,0 +1,26 @@
+/* Drives every plan of a store: those that are submitted, those whose driver has gone, and those
+ * that have succeeded and are to be healed. Several may share a store. */
+#pragma once
+
+#include "plan/drive.h"
+
+#include <stdatomic.h>
+
+/* Any thread may read these. */
+typedef struct {
+    atomic_size_t driven_plans, running_actions;
+    atomic_size_t succeeded_actions, failed_actions, commits; /* since the start */
+} SupervisorCounts;
+
+typedef struct {
+    Str actor;                /* of what nobody has asked for, such as healing */
+    size_t parallel;          /* actions at once in all plans; 0 for the default */
+    double interval;          /* as in DriveOptions */
+    double drain_seconds;     /* how long running actions may go on after an interrupt */
+    Delegate *delegate;       /* may be NULL */
+    SupervisorCounts *counts; /* may be NULL */
+} SupervisorOptions;
+
+/* Runs until it is interrupted or its thread's Stop is raised. While the store is out of reach,
+ * work pauses. Once the Stop is raised, running actions are ended at once and not drained. */
+MUST_USE bool supervisor_run(Store *store, const SupervisorOptions *options, Error *err);
