@@ -44,10 +44,15 @@ void interrupt_watch(void) {
 
 struct Stop {
     atomic_bool raised;
+    bool is_sheltered;
     int fd;
 };
 
 static _Thread_local Stop *obeyed;
+
+static bool is_sheltered(void) {
+    return obeyed && obeyed->is_sheltered;
+}
 
 static void stop_close(void *stop) {
     close(((Stop *)stop)->fd);
@@ -55,11 +60,16 @@ static void stop_close(void *stop) {
 
 bool stop_new(Arena *arena, Stop **out, Error *err) {
     Stop *stop = *out = arena_one(arena, Stop);
+    stop->is_sheltered = is_sheltered();
     stop->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (stop->fd < 0)
         return fail_errno(err, "cannot make an event descriptor");
     arena_defer(arena, stop_close, stop);
     return true;
+}
+
+void stop_shelter(Stop *stop) {
+    stop->is_sheltered = true;
 }
 
 void stop_raise(Stop *stop) {
@@ -78,11 +88,11 @@ int stop_fd(void) {
 }
 
 bool interrupted(void) {
-    return raised || (obeyed && obeyed->raised);
+    return (raised && !is_sheltered()) || (obeyed && obeyed->raised);
 }
 
 int interrupt_fd(void) {
-    return raised_fd;
+    return is_sheltered() ? -1 : raised_fd;
 }
 
 double monotonic_seconds(void) {
@@ -116,7 +126,7 @@ bool interruptible_poll(struct pollfd *watched, size_t count, double deadline, E
     struct pollfd all[POLL_WATCH_LIMIT + 2];
     for (size_t i = 0; i < count; i++)
         all[i] = watched[i];
-    all[count] = (struct pollfd){.fd = raised_fd, .events = POLLIN};
+    all[count] = (struct pollfd){.fd = interrupt_fd(), .events = POLLIN};
     all[count + 1] = (struct pollfd){.fd = stop_fd(), .events = POLLIN};
     while (deadline_check(deadline, err)) {
         int ready = poll(all, count + 2, milliseconds_until(deadline));

@@ -17,6 +17,8 @@ int interrupt_fd(void);
 /* An interrupt for only the threads that obey it. It ends with `arena`. */
 typedef struct Stop Stop;
 MUST_USE bool stop_new(Arena *arena, Stop **out, Error *err);
+/* Signals no longer interrupt the threads that obey it, or that obey a Stop which those make. */
+void stop_shelter(Stop *stop);
 /* Any thread may call this. A Stop stays raised. */
 void stop_raise(Stop *stop);
 /* Makes the calling thread obey `stop`, or none for NULL. Returns the one that it obeyed before. */
