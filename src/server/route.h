@@ -10,6 +10,7 @@ typedef struct Server Server;
 typedef struct {
     Str user; /* as policies name it; absent for nobody */
     StrList groups;
+    Str role;  /* that a token or a login link gives; may be absent */
     Str actor; /* as the audit log names it */
 } Identity;
 
