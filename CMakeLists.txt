@@ -49,14 +49,15 @@ file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/
 list(JOIN python_sources , python_list)
 list(TRANSFORM python_sources PREPEND src/)
 add_custom_command(OUTPUT embedded_sources.c
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded_sources.c -DROOT=${CMAKE_SOURCE_DIR}/src
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded_sources.c -DTABLE=embedded_sources -DROOT=${CMAKE_SOURCE_DIR}/src
     -DFILES=${python_list} -P ${CMAKE_SOURCE_DIR}/cmake/embed-sources.cmake
   DEPENDS ${python_sources} cmake/embed-sources.cmake VERBATIM)
 target_sources(controller PRIVATE ${CMAKE_BINARY_DIR}/embedded_sources.c)
 
 include(cmake/agents.cmake)
+include(cmake/page.cmake)
 
-set(controller_libraries controller agent_images modules common yaml pcre2-8 crypto crypt utf8proc
+set(controller_libraries controller agent_images page modules common yaml pcre2-8 crypto crypt utf8proc
   luajit-5.1 sqlite3 m)
 add_executable(muster)
 target_link_libraries(muster commands ${controller_libraries})

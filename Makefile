@@ -5,6 +5,8 @@ FUZZ_SECONDS ?= 1
 # Tests spend much of their time waiting, so there are more workers than cores.
 WORKERS ?= $(shell echo $$(($$(nproc) * 3 / 2)))
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=ANSIBLE_BIN)
+# Other builds of Node.js bring their own npm, and conflict with Debian's.
+INSTALL_NODE = command -v npm >/dev/null || scripts/install-packages node
 
 # $(call build,FOLDER,CMAKE FLAGS,TARGETS)
 define build
@@ -27,6 +29,7 @@ all:
 
 setup:
 	@scripts/install-packages build
+	@$(INSTALL_NODE)
 
 demo: setup all
 	@scripts/demo $(BUILD)/muster
@@ -35,9 +38,8 @@ demo: setup all
 test: PLAIN_TESTS = -m "not slow"
 test: test-plain test-sanitized fuzz
 
-# Other builds of Node.js bring their own npm, and conflict with Debian's.
 node_modules: package-lock.json
-	@command -v npm >/dev/null || scripts/install-packages node
+	@$(INSTALL_NODE)
 	npm ci --ignore-scripts --no-audit --no-fund
 
 test-setup: node_modules
@@ -63,7 +65,7 @@ lint: test-setup all
 format: node_modules
 	git ls-files -z '*.c' '*.h' | xargs -0 clang-format -i
 	black --quiet bench tests tests/lab/fleet
-	git ls-files -z '*.mjs' '*.cjs' | xargs -0 node_modules/.bin/biome format --write
+	git ls-files -z '*.mjs' '*.cjs' web | xargs -0 node_modules/.bin/biome format --write
 
 # make bench WORKLOADS="render inventory"
 bench: setup all node_modules

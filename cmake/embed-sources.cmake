@@ -1,5 +1,5 @@
-# cmake -DOUTPUT=sources.c -DROOT=src -DFILES="PATH,..." -P embed-sources.cmake
-# Writes the table of src/plugin/embedded.h.
+# cmake -DOUTPUT=sources.c -DTABLE=NAME -DROOT=src -DFILES="PATH,..." -P embed-sources.cmake
+# Writes a table of src/plugin/embedded.h's EmbeddedSource.
 cmake_minimum_required(VERSION 3.25)
 string(REPLACE "," ";" FILES "${FILES}")
 
@@ -11,4 +11,4 @@ foreach(path IN LISTS FILES)
   string(APPEND rows "  {\"${path}\", {(const char *)${name}, sizeof ${name} - 1}},\n")
 endforeach()
 file(WRITE "${OUTPUT}" "#include \"plugin/embedded.h\"\n${texts}"
-  "const EmbeddedSource embedded_sources[] = {\n${rows}  {0}};\n")
+  "const EmbeddedSource ${TABLE}[] = {\n${rows}  {0}};\n")
