@@ -141,11 +141,12 @@ static bool ask_driver_to_cancel(Store *store, Str name, Str actor, Error *err) 
 
 bool plan_cancel(Store *store, Str name, Str actor, Error *err) {
     SCRATCH(scratch);
-    SCOPED(fd_close) int progress = -1, lock = -1;
+    SCOPED(fd_close) int progress = -1;
+    SCOPED(lock_release) Lock *lock = NULL;
     if (!store_listen(store, CHANNEL_PROGRESS, &progress, err))
         return false;
     while (store_try_lock(store, records_lock_name(scratch, name), &lock, err)) {
-        if (lock >= 0)
+        if (lock)
             return cancel_undriven(store, name, actor, err);
         if (!ask_driver_to_cancel(store, name, actor, err) || !records_await(progress, err))
             return false;
@@ -155,7 +156,7 @@ bool plan_cancel(Store *store, Str name, Str actor, Error *err) {
 
 bool plan_delete(Store *store, Str name, Str actor, Error *err) {
     SCRATCH(scratch);
-    SCOPED(fd_close) int lock = -1;
+    SCOPED(lock_release) Lock *lock = NULL;
     PlanRecord plan;
     const Value *efforts;
     if (!records_lock(store, name, &lock, err) || !records_get(scratch, store, name, &plan, err) ||

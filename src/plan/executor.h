@@ -160,12 +160,12 @@ MUST_USE bool job_fail_program(Job *job, const char *name, const Outcome *outcom
 /* `SCOPED(claim_release) Claim claim = CLAIM_NONE;` While it is held, no other plan touches the
  * object, so hold it over a change but not over a long wait. */
 typedef struct {
-    int lock;
+    struct Lock *lock;
     bool is_ours; /* if not, the executor leaves the object alone, and that is no difference */
     bool is_superseded; /* not ours because of a newer plan, rather than a later action */
 } Claim;
 
-#define CLAIM_NONE ((Claim){.lock = -1})
+#define CLAIM_NONE ((Claim){0})
 
 /* Takes over an object, unless a newer plan has it, which makes the action Superseded, or a later
  * action of this plan. Ask in `observe`, and again in `act`. `object` is for people to read, and is

@@ -146,7 +146,7 @@ Str records_lock_name(Arena *arena, Str plan_name) {
     return str_format(arena, "plan %.*s", STR_ARG(plan_name));
 }
 
-bool records_lock(Store *store, Str plan_name, int *lock, Error *err) {
+bool records_lock(Store *store, Str plan_name, Lock **lock, Error *err) {
     /* A child that a killed driver had just started holds the lock until it runs its program. */
     enum { TRIES = 25 };
     const double pause_seconds = 0.01;
@@ -154,8 +154,8 @@ bool records_lock(Store *store, Str plan_name, int *lock, Error *err) {
     for (int tries = 0; tries < TRIES; tries++) {
         if (!store_try_lock(store, records_lock_name(scratch, plan_name), lock, err))
             return false;
-        if (*lock >= 0 || !interruptible_sleep(pause_seconds, err))
-            return *lock >= 0;
+        if (*lock || !interruptible_sleep(pause_seconds, err))
+            return *lock != NULL;
     }
     PlanRecord record;
     return records_find(scratch, store, plan_name, &record, err) &&

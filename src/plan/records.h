@@ -25,7 +25,7 @@ MUST_USE bool records_write_plan(Store *store, const PlanRecord *record, Error *
 /* The name of the lock that whoever drives or changes the plan holds. */
 Str records_lock_name(Arena *arena, Str plan_name);
 /* Takes that lock. If another has it, that is ERROR_CONFLICT, which says who. */
-MUST_USE bool records_lock(Store *store, Str plan_name, int *lock, Error *err);
+MUST_USE bool records_lock(Store *store, Str plan_name, Lock **lock, Error *err);
 
 typedef struct {
     int64_t id, attempt, at;

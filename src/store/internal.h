@@ -3,25 +3,97 @@
 #include "store/store.h"
 
 #include <pthread.h>
-#include <sqlite3.h>
+#include <stdatomic.h>
 
+/* One thread uses it at a time. A backend embeds it as the first member of its own. */
 typedef struct {
-    const char *text;
-    sqlite3_stmt *statement;
-} Prepared;
+    Store *store;
+    Arena *arena; /* whose end closes it */
+} Connection;
 
-struct Store {
-    Arena *arena;
-    const char *path;
-    const char *side_folder; /* of its locks, channels and reserve; NULL for a store in memory */
-    pthread_mutex_t lock;
-    sqlite3 *database;
-    VEC(Prepared) prepared;
-    bool is_full;
+struct Lock {
+    Store *store;
+    int64_t key; /* stands for its name */
+    Lock *next;  /* in its bucket */
+    atomic_bool is_lost;
 };
 
-/* Runs statements that have no parameters. */
-MUST_USE bool store_script(Store *store, const char *script, Error *err);
-MUST_USE bool store_fail(Store *store, Error *err);
+/* What each kind of database does in its own way. */
+typedef struct {
+    Sql list_tables; /* their names, each after those that it refers to */
+    bool (*connect)(Arena *arena, Store *store, Connection **out, Error *err);
+    /* `rows` may be NULL. */
+    bool (*execute)(Connection *connection, Sql sql, Arena *arena, Value *rows, Error *err);
+    /* Runs a migration. */
+    bool (*define)(Connection *connection, const char *script, Error *err);
+    bool (*begin)(Connection *connection, Error *err);
+    bool (*commit)(Connection *connection, Error *err);
+    /* Also called when no transaction is open. */
+    void (*roll_back)(Connection *connection);
+
+    void (*notify)(Store *store, Channel channel);
+    bool (*listen)(Store *store, Channel channel, int *fd, Error *err);
+
+    /* These deal with other processes, and are NULL where there are none. */
+    bool (*take_lock)(Lock *lock, bool *taken, Error *err);
+    void (*give_lock)(Lock *lock);
+    bool (*is_locked)(Store *store, int64_t key);
+} Backend;
+
+enum { READER_LIMIT = 4, LOCK_BUCKETS = 1024 };
+
+typedef struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t returned;
+    Connection *idle[READER_LIMIT];
+    size_t count, idle_count, limit;
+} Readers;
+
+/* The locks that this process holds. */
+typedef struct {
+    pthread_mutex_t mutex;
+    Lock *buckets[LOCK_BUCKETS];
+} LockTable;
+
+typedef struct {
+    Channel channel;
+    int fd;
+} Listener;
+
+/* Those that this process wakes itself. */
+typedef struct {
+    pthread_mutex_t mutex;
+    Arena *arena;
+    VEC(Listener) all;
+} Listeners;
+
+struct Store {
+    const Backend *backend;
+    void *state; /* the backend's */
+    const char *path, *folder;
+    pthread_mutex_t writing;
+    Connection *writer;
+    _Atomic pthread_t transacting; /* the thread that has a transaction open, or 0 */
+    Readers readers;
+    LockTable locks;
+    Listeners listeners;
+    atomic_bool is_full;
+};
+
+/* Opens the writer. It and the readers are closed when `arena` ends. */
+MUST_USE bool connections_open(Arena *arena, Store *store, size_t reader_limit, Error *err);
+
+typedef enum { SCHEMA_ABSENT, SCHEMA_OLD, SCHEMA_CURRENT } SchemaAge;
+
+/* Refuses a newer schema, and another program's. */
+MUST_USE bool schema_inspect(Store *store, SchemaAge *age, Error *err);
 MUST_USE bool schema_migrate(Store *store, Error *err);
-void store_keep_reserve(Store *store);
+
+void listeners_open(Arena *arena, Listeners *listeners);
+MUST_USE bool listeners_add(Store *store, Channel channel, int *fd, Error *err);
+void listeners_wake(Store *store, Channel channel);
+
+extern const char *const channel_names[];
+
+MUST_USE bool sqlite_open_file(Arena *arena, Store *store, StoreMode mode, Error *err);
+MUST_USE bool sqlite_open_memory(Arena *arena, Store *store, Error *err);

@@ -1,8 +1,10 @@
-/* The tables. A released migration never changes: a new format is one more entry. */
+/* The tables. A released migration never changes: a new format is one more entry.
+ *
+ * Both databases take the same text. Use BIGINT and TEXT, and for an id that the database chooses,
+ * "INTEGER PRIMARY KEY AUTOINCREMENT". Create a table after those that it refers to. */
 #include "store/internal.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 static const char *const migrations[] = {
     "CREATE TABLE schema_version (version BIGINT NOT NULL);"
@@ -41,26 +43,26 @@ static const char *const migrations[] = {
     "CREATE TABLE claims (object TEXT PRIMARY KEY, plan_id BIGINT NOT NULL, plan TEXT NOT NULL,"
     " action TEXT NOT NULL, digest TEXT NOT NULL);"
     "CREATE INDEX claims_by_plan ON claims (plan_id);",
-};
 
-/* A short log is soon written over, which the disk confirms faster than a file that grows. */
-static const char connection_settings[] =
-    "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 256; PRAGMA foreign_keys = ON";
+    /* Version 2 */
+    "",
+};
 
 static const int64_t SCHEMA_VERSION = COUNT_OF(migrations);
 
 static bool read_version(Store *store, int64_t *version, Error *err) {
     SCRATCH(scratch);
-    const Value *row;
+    const Value *tables, *row;
+    size_t known = 0;
     *version = 0;
-    if (!store_query_one(scratch, store,
-                         SQL("SELECT name FROM sqlite_schema WHERE type = 'table'"
-                             " ORDER BY name <> 'schema_version'"),
-                         &row, err))
+    if (!store_query(scratch, store, store->backend->list_tables, &tables, err))
         return false;
-    if (!row)
+    if (tables->count == 0)
         return true;
-    if (!str_is(row_text(row, 0), "schema_version"))
+    for (size_t i = 0; i < tables->count; i++)
+        known +=
+            str_is_one_of(row_text(tables->items[i], 0), WORDS("schema_version", "audit_head"));
+    if (known < 2)
         return fail(err, "%s is a database of another program, not a state of muster", store->path);
     if (!store_query_one(scratch, store, SQL("SELECT version FROM schema_version"), &row, err))
         return false;
@@ -74,29 +76,21 @@ static bool read_version(Store *store, int64_t *version, Error *err) {
                 store->path, *version, SCHEMA_VERSION);
 }
 
-/* SQLite does not wait for this lock itself, as it does for the others. */
-static bool switch_to_wal(Store *store, Error *err) {
-    enum { TRIES = 1000, PAUSE_MICROSECONDS = 5000 };
-    for (int tries = 1; !store_script(store, "PRAGMA journal_mode = WAL", err); tries++) {
-        if (sqlite3_errcode(store->database) != SQLITE_BUSY || tries == TRIES)
-            return false;
-        usleep(PAUSE_MICROSECONDS);
-    }
+bool schema_inspect(Store *store, SchemaAge *age, Error *err) {
+    int64_t version;
+    if (!read_version(store, &version, err))
+        return false;
+    *age = version == 0 ? SCHEMA_ABSENT : version < SCHEMA_VERSION ? SCHEMA_OLD : SCHEMA_CURRENT;
     return true;
 }
 
 bool schema_migrate(Store *store, Error *err) {
     int64_t version;
-    if (!read_version(store, &version, err) || !switch_to_wal(store, err) ||
-        !store_script(store, connection_settings, err))
-        return false;
-    if (version == SCHEMA_VERSION)
-        return true;
     SCOPED(transaction_end) Transaction transaction = {0};
     if (!transaction_begin(&transaction, store, err) || !read_version(store, &version, err))
         return false;
     for (; version < SCHEMA_VERSION; version++)
-        if (!store_script(store, migrations[version], err))
+        if (!store->backend->define(store->writer, migrations[version], err))
             return false;
     return store_run(store, SQL("UPDATE schema_version SET version = $1", sql_int(version)), err) &&
            transaction_commit(&transaction, err);

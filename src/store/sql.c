@@ -1,78 +1,90 @@
+/* Chooses the connection for each statement. */
 #include "store/internal.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
-bool store_fail(Store *store, Error *err) {
-    int code = sqlite3_errcode(store->database), cause = sqlite3_system_errno(store->database);
-    store->is_full =
-        code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT));
-    return fail(err, "cannot use the state %s: %s", store->path,
-                store->is_full ? "the disk is full" : sqlite3_errmsg(store->database));
+static bool connection_open(Store *store, Connection **out, Error *err) {
+    Arena *arena = arena_new();
+    if (store->backend->connect(arena, store, out, err))
+        return true;
+    arena_free(arena);
+    *out = NULL;
+    return false;
 }
 
-bool store_script(Store *store, const char *script, Error *err) {
-    return sqlite3_exec(store->database, script, NULL, NULL, NULL) == SQLITE_OK ||
-           store_fail(store, err);
+static void connections_close(void *resource) {
+    Store *store = resource;
+    for (size_t i = 0; i < store->readers.idle_count; i++)
+        arena_free(store->readers.idle[i]->arena);
+    if (store->writer)
+        arena_free(store->writer->arena);
 }
 
-static sqlite3_stmt *prepare(Store *store, const char *text) {
-    for (size_t i = 0; i < store->prepared.count; i++)
-        if (store->prepared.items[i].text == text)
-            return store->prepared.items[i].statement;
-    sqlite3_stmt *statement = NULL;
-    if (sqlite3_prepare_v3(store->database, text, -1, SQLITE_PREPARE_PERSISTENT, &statement,
-                           NULL) == SQLITE_OK)
-        vec_push(store->arena, &store->prepared, ((Prepared){text, statement}));
-    return statement;
+bool connections_open(Arena *arena, Store *store, size_t reader_limit, Error *err) {
+    pthread_mutex_init(&store->writing, NULL);
+    pthread_mutex_init(&store->readers.mutex, NULL);
+    pthread_cond_init(&store->readers.returned, NULL);
+    store->readers.limit = reader_limit;
+    arena_defer(arena, connections_close, store);
+    return connection_open(store, &store->writer, err);
 }
 
-/* To SQLite "$2" is a name, and its place is that of its first use. */
-static void bind(sqlite3_stmt *statement, const SqlParameter *parameters) {
-    for (int place = sqlite3_bind_parameter_count(statement); place > 0; place--) {
-        long number = strtol(sqlite3_bind_parameter_name(statement, place) + 1, NULL, 10);
-        const SqlParameter *given = &parameters[number - 1];
-        if (given->kind == SQL_INT)
-            sqlite3_bind_int64(statement, place, given->integer);
-        else
-            sqlite3_bind_text64(statement, place, given->text.ptr ? given->text.ptr : "",
-                                given->text.len, SQLITE_STATIC, SQLITE_UTF8);
-    }
+/* NULL gives up the place of one that could not be opened. */
+static void reader_return(Readers *readers, Connection *reader) {
+    pthread_mutex_lock(&readers->mutex);
+    if (reader)
+        readers->idle[readers->idle_count++] = reader;
+    else
+        readers->count--;
+    pthread_cond_signal(&readers->returned);
+    pthread_mutex_unlock(&readers->mutex);
 }
 
-static const Value *read_column(Arena *arena, sqlite3_stmt *statement, int column) {
-    int type = sqlite3_column_type(statement, column);
-    if (type == SQLITE_NULL)
-        return &value_null;
-    if (type == SQLITE_INTEGER)
-        return value_int(arena, sqlite3_column_int64(statement, column));
-    const char *text = (const char *)sqlite3_column_text(statement, column);
-    return value_string(arena, (Str){text, (size_t)sqlite3_column_bytes(statement, column)});
+/* Until two threads first meet, the writer serves, which saves opening another connection. */
+static bool reader_borrow(Store *store, Connection **out, Error *err) {
+    Readers *readers = &store->readers;
+    *out = NULL;
+    pthread_mutex_lock(&readers->mutex);
+    while (!readers->idle_count && readers->count == readers->limit)
+        pthread_cond_wait(&readers->returned, &readers->mutex);
+    if (readers->idle_count)
+        *out = readers->idle[--readers->idle_count];
+    else if (readers->count == 0 && pthread_mutex_trylock(&store->writing) == 0)
+        *out = store->writer;
+    else
+        readers->count++;
+    pthread_mutex_unlock(&readers->mutex);
+    if (*out || connection_open(store, out, err))
+        return true;
+    reader_return(readers, NULL);
+    return false;
 }
 
-static const Value *read_row(Arena *arena, sqlite3_stmt *statement) {
-    int count = sqlite3_column_count(statement);
-    Value *row = list_new(arena);
-    list_reserve(arena, row, (size_t)count);
-    for (int column = 0; column < count; column++)
-        list_push(arena, row, read_column(arena, statement, column));
-    return row;
+static bool execute_reading(Arena *arena, Store *store, Sql sql, Value *rows, Error *err) {
+    Connection *connection = store->writer;
+    if (store->readers.limit == 0)
+        pthread_mutex_lock(&store->writing);
+    else if (!reader_borrow(store, &connection, err))
+        return false;
+    bool done = store->backend->execute(connection, sql, arena, rows, err);
+    if (connection == store->writer)
+        pthread_mutex_unlock(&store->writing);
+    else
+        reader_return(&store->readers, connection);
+    return done;
+}
+
+static bool has_transaction(Store *store) {
+    return pthread_equal(store->transacting, pthread_self());
 }
 
 static bool execute(Arena *arena, Store *store, Sql sql, Value *rows, Error *err) {
-    pthread_mutex_lock(&store->lock);
-    sqlite3_stmt *statement = prepare(store, sql.text);
-    int code = SQLITE_ERROR;
-    if (statement) {
-        bind(statement, sql.parameters);
-        while ((code = sqlite3_step(statement)) == SQLITE_ROW)
-            if (rows)
-                list_push(arena, rows, read_row(arena, statement));
-    }
-    bool done = code == SQLITE_DONE || store_fail(store, err);
-    sqlite3_reset(statement);
-    pthread_mutex_unlock(&store->lock);
-    return done;
+    if (has_transaction(store))
+        return store->backend->execute(store->writer, sql, arena, rows, err);
+    if (str_starts_with(str_from(sql.text), S("SELECT ")))
+        return execute_reading(arena, store, sql, rows, err);
+    SCOPED(transaction_end) Transaction transaction = {0};
+    return transaction_begin(&transaction, store, err) &&
+           store->backend->execute(store->writer, sql, arena, rows, err) &&
+           transaction_commit(&transaction, err);
 }
 
 bool store_run(Store *store, Sql sql, Error *err) {
@@ -94,13 +106,17 @@ bool store_query_one(Arena *arena, Store *store, Sql sql, const Value **row, Err
 }
 
 bool transaction_begin(Transaction *transaction, Store *store, Error *err) {
-    pthread_mutex_lock(&store->lock);
+    if (has_transaction(store))
+        return fail(err, "a transaction on the state %s is open already", store->path);
+    pthread_mutex_lock(&store->writing);
+    store->transacting = pthread_self();
     transaction->store = store;
-    return store_run(store, SQL("BEGIN IMMEDIATE"), err);
+    return store->backend->begin(store->writer, err);
 }
 
 bool transaction_commit(Transaction *transaction, Error *err) {
-    bool committed = store_run(transaction->store, SQL("COMMIT"), err);
+    Store *store = transaction->store;
+    bool committed = store->backend->commit(store->writer, err);
     transaction_end(transaction);
     return committed;
 }
@@ -109,8 +125,8 @@ void transaction_end(Transaction *transaction) {
     Store *store = transaction->store;
     if (!store)
         return;
-    if (!sqlite3_get_autocommit(store->database))
-        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    store->backend->roll_back(store->writer);
     transaction->store = NULL;
-    pthread_mutex_unlock(&store->lock);
+    store->transacting = 0;
+    pthread_mutex_unlock(&store->writing);
 }

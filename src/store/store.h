@@ -1,5 +1,11 @@
-/* The database that holds plans and the audit log. Statements are written once, with $1, $2... for
- * their parameters. Any thread may use a store: a transaction keeps the others out. */
+/* The database that holds plans and the audit log: a SQLite file, or PostgreSQL. Any thread may use
+ * a store. There is one transaction at a time among all processes, and a SELECT outside one does
+ * not wait for it. While the database is out of reach, calls fail with ERROR_UNREACHABLE, having
+ * stored nothing.
+ *
+ * A statement is written once for both databases, with $1, $2... for its parameters. Columns hold
+ * integers or text; a comparison in a result is 0 or 1. A statement that fails spoils its
+ * transaction, and that may show only at a later statement or at the commit. */
 #pragma once
 
 #include "value/value.h"
@@ -9,13 +15,17 @@ typedef struct Store Store;
 typedef enum {
     STORE_CREATE,
     STORE_EXISTING,
-    STORE_PEEK, /* if there is none, an empty one in memory stands in and no file is made */
+    STORE_PEEK,   /* if there is none, an empty one in memory stands in and no file is made */
+    STORE_MEMORY, /* a new one that only this process sees; `path` is not used */
 } StoreMode;
 
 /* `path` may be NULL for the configured one. An older store is migrated, and a newer one refused.
  * It is closed when `arena` ends. */
 MUST_USE bool store_open(Arena *arena, const char *path, StoreMode mode, Store **out, Error *err);
+/* For messages: it has no password. */
 const char *store_path(const Store *store);
+/* A private folder on this machine, in which callers may make subfolders. */
+const char *store_folder(const Store *store);
 /* Whether it is the database or what belongs to that. This process must not open those, as closing
  * one would drop SQLite's locks. */
 bool store_owns_file(const Store *store, const char *path);
@@ -82,8 +92,22 @@ void store_notify(Store *store, Channel channel);
 MUST_USE bool store_listen(Store *store, Channel channel, int *fd, Error *err);
 void store_heard(int fd);
 
-/* Takes the lock called `name`, unless another holds it: then `*fd` is -1. Closing `*fd` releases
- * it, and so does the end of the process. */
-MUST_USE bool store_try_lock(Store *store, Str name, int *fd, Error *err);
+/* `SCOPED(lock_release) Lock *lock = NULL;` is also released when its process ends. Locks are
+ * cheap, and have nothing to do with transactions or threads. On PostgreSQL they rest on the
+ * process's lease, which others may end once it has gone unrenewed for too long. */
+typedef struct Lock Lock;
+
+/* `*lock` is NULL if it is held already, even by this process. */
+MUST_USE bool store_try_lock(Store *store, Str name, Lock **lock, Error *err);
+/* Ignores NULL, and leaves NULL. */
+void lock_release(Lock **lock);
 /* Whether anyone holds it. */
 bool store_is_locked(Store *store, Str name);
+/* The fence: nobody else gets the lock before the transaction ends. ERROR_CONFLICT if it is lost;
+ * the transaction may then go on with other things. */
+MUST_USE bool lock_confirm(const Transaction *transaction, const Lock *lock, Error *err);
+/* These two ask only memory. Start work only while the lock is held, and stop it once the lock is
+ * lost. In between, as during an outage, neither is true; a notice on CHANNEL_REQUESTS ends that.
+ */
+bool lock_is_held(const Lock *lock);
+bool lock_is_lost(const Lock *lock);

@@ -206,11 +206,11 @@ static bool drive_locked(Store *store, const Plan *plan, const DriveOptions *opt
 
 bool plan_drive(Store *store, const Plan *plan, const DriveOptions *options, PlanStatus *outcome,
                 Error *err) {
-    SCOPED(fd_close) int lock = -1;
+    SCOPED(lock_release) Lock *lock = NULL;
     if (!options->dry_run && !records_lock(store, plan->name, &lock, err))
         return false;
     bool driven = drive_locked(store, plan, options, outcome, err);
-    fd_close(&lock);
+    lock_release(&lock);
     store_notify(store, CHANNEL_PROGRESS);
     return driven;
 }

@@ -1,5 +1,4 @@
 /* Which plan an object belongs to, so that two never fight over it. */
-#include "base/file.h"
 #include "base/interrupt.h"
 #include "plan/job/job.h"
 #include "store/audit.h"
@@ -83,12 +82,12 @@ static bool take_over(Job *job, Str object, const Owner *owner, Error *err) {
 }
 
 /* A lock that can be waited for could not be given up on a time-out. It is rarely contended. */
-static bool lock_object(Job *job, Str object, int *lock, Error *err) {
+static bool lock_object(Job *job, Str object, Lock **lock, Error *err) {
     const double pause_seconds = 0.005;
     Str name = str_format(job->arena, "object %.*s", STR_ARG(object));
     while (store_try_lock(job->inside->host->store, name, lock, err))
-        if (*lock >= 0 || !interruptible_sleep(pause_seconds, err))
-            return *lock >= 0;
+        if (*lock || !interruptible_sleep(pause_seconds, err))
+            return *lock != NULL;
     return false;
 }
 
@@ -115,6 +114,6 @@ bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
 }
 
 void claim_release(Claim *claim) {
-    fd_close(&claim->lock);
+    lock_release(&claim->lock);
     claim->is_ours = claim->is_superseded = false;
 }

@@ -1,0 +1,83 @@
+/* Named locks. This table settles them between threads, and the backend between processes. */
+#include "base/hash.h"
+#include "store/internal.h"
+
+#include <stdlib.h>
+
+static int64_t key_of(Str name) {
+    enum { DIGITS = 15 };
+    SCRATCH(scratch);
+    Str digits = str_copy(scratch, str_slice(hash_text(scratch, HASH_SHA256, name), 0, DIGITS));
+    return strtoll(digits.ptr, NULL, 16);
+}
+
+/* The link that points to the lock, or the NULL at the end of its bucket. */
+static Lock **find(LockTable *table, int64_t key) {
+    Lock **link = &table->buckets[key % LOCK_BUCKETS];
+    while (*link && (*link)->key != key)
+        link = &(*link)->next;
+    return link;
+}
+
+static Lock *enter(Store *store, int64_t key) {
+    Lock *lock = NULL;
+    pthread_mutex_lock(&store->locks.mutex);
+    Lock **link = find(&store->locks, key);
+    if (!*link) {
+        lock = *link = malloc(sizeof *lock);
+        if (!lock)
+            abort();
+        *lock = (Lock){.store = store, .key = key};
+    }
+    pthread_mutex_unlock(&store->locks.mutex);
+    return lock;
+}
+
+static void leave(Lock **lock) {
+    LockTable *table = &(*lock)->store->locks;
+    pthread_mutex_lock(&table->mutex);
+    *find(table, (*lock)->key) = (*lock)->next;
+    pthread_mutex_unlock(&table->mutex);
+    free(*lock);
+    *lock = NULL;
+}
+
+bool store_try_lock(Store *store, Str name, Lock **lock, Error *err) {
+    bool taken = false;
+    *lock = enter(store, key_of(name));
+    if (!*lock || !store->backend->take_lock)
+        return true;
+    bool asked = store->backend->take_lock(*lock, &taken, err);
+    if (!taken)
+        leave(lock);
+    return asked;
+}
+
+void lock_release(Lock **lock) {
+    if (!*lock)
+        return;
+    if ((*lock)->store->backend->give_lock)
+        (*lock)->store->backend->give_lock(*lock);
+    leave(lock);
+}
+
+bool store_is_locked(Store *store, Str name) {
+    int64_t key = key_of(name);
+    pthread_mutex_lock(&store->locks.mutex);
+    bool is_ours = *find(&store->locks, key);
+    pthread_mutex_unlock(&store->locks.mutex);
+    return is_ours || (store->backend->is_locked && store->backend->is_locked(store, key));
+}
+
+bool lock_confirm(const Transaction *transaction, const Lock *lock, Error *err) {
+    return !lock->is_lost || fail_as(err, ERROR_CONFLICT, (Pos){0}, "its lease on %s has ended",
+                                     transaction->store->path);
+}
+
+bool lock_is_held(const Lock *lock) {
+    return !lock->is_lost;
+}
+
+bool lock_is_lost(const Lock *lock) {
+    return lock->is_lost;
+}
