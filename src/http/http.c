@@ -1,6 +1,7 @@
 #include "http/http.h"
 
 #include "base/file.h"
+#include "http/fence.h"
 #include "http/transfer.h"
 #include "http/url.h"
 
@@ -93,6 +94,23 @@ static int refuse_repeat(void *context, UNUSED char *remote_address, UNUSED char
         return CURL_PREREQFUNC_OK;
     error_set(&hop->problem, ERROR_GENERAL, (Pos){0}, "the connection ended before the answer");
     return CURL_PREREQFUNC_ABORT;
+}
+
+static curl_socket_t open_fenced(void *context, UNUSED curlsocktype purpose,
+                                 struct curl_sockaddr *address) {
+    Hop *hop = context;
+    return fence_check_address(&address->addr, &hop->problem)
+               ? socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol)
+               : CURL_SOCKET_BAD;
+}
+
+static bool set_fence(CURL *handle, Hop *hop, Error *err) {
+    if (hop->request->skip_fence || !fence_is_up())
+        return true;
+    libcurl.easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    libcurl.easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, open_fenced);
+    libcurl.easy_setopt(handle, CURLOPT_OPENSOCKETDATA, hop);
+    return fence_check_request(hop->request, err);
 }
 
 static bool only_reads(const Hop *hop) {
@@ -277,7 +295,7 @@ static bool prepare(CURL *handle, Hop *hop, Error *err) {
     set_method(handle, hop);
     if (http_same_origin(hop->url, request->url))
         set_credentials(handle, request);
-    return set_headers(hop->arena, handle, hop, err);
+    return set_fence(handle, hop, err) && set_headers(hop->arena, handle, hop, err);
 }
 
 static bool is_cut_off(CURLcode code) {

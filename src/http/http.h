@@ -43,6 +43,7 @@ typedef struct {
     double deadline; /* from `deadline_after`; then the request fails with ERROR_TIMEOUT */
     bool send_basic_auth_unasked, use_gssapi, use_netrc;
     bool skip_verification, skip_proxy, skip_redirects, skip_decompression;
+    bool skip_fence; /* the process chose this address itself: see http/fence.h */
     /* A method other than GET or HEAD is not repeated, for a redirect or a dropped connection. */
     bool send_only_once;
 } HttpRequest;

@@ -19,9 +19,24 @@ bool kube_open(Arena *arena, const KubeOptions *options, Kube **out, Error *err)
     return connection_resolve(arena, options, &kube->connection, err);
 }
 
-Kube *kube_impersonate(Arena *arena, const Kube *kube, const char *user) {
+Kube *kube_vary(Arena *arena, const Kube *kube, const char *namespace, double timeout) {
     Kube *other = arena_one(arena, Kube);
     *other = *kube;
+    if (namespace)
+        other->connection.namespace = str_to_c(arena, str_from(namespace));
+    if (timeout > 0)
+        other->connection.timeout = timeout;
+    return other;
+}
+
+Kube *kube_guard(Arena *arena, const Kube *kube, KubeGuard guard) {
+    Kube *other = kube_vary(arena, kube, NULL, 0);
+    other->guard = guard;
+    return other;
+}
+
+Kube *kube_impersonate(Arena *arena, const Kube *kube, const char *user) {
+    Kube *other = kube_vary(arena, kube, NULL, 0);
     other->connection.as = (Impersonation){.user = str_to_c(arena, str_from(user))};
     return other;
 }
@@ -93,6 +108,7 @@ static bool prepare(Arena *arena, const Kube *kube, const KubeRequest *request, 
                           .send_basic_auth_unasked = true,
                           .skip_verification = connection->skip_verification,
                           .skip_proxy = http_is_loopback(connection->server),
+                          .skip_fence = true,
                           .skip_redirects = true,
                           .send_only_once = true};
     add_header(arena, http, "User-Agent", "muster/" MUSTER_VERSION);
@@ -110,7 +126,8 @@ static bool prepare(Arena *arena, const Kube *kube, const KubeRequest *request, 
 static bool send_once(Arena *arena, const Kube *kube, const KubeRequest *request,
                       const Credentials *credentials, HttpResponse *answer, Error *err) {
     HttpRequest http;
-    if (!prepare(arena, kube, request, &http, err))
+    if ((request->method && kube->guard.allows && !kube->guard.allows(kube->guard.context, err)) ||
+        !prepare(arena, kube, request, &http, err))
         return false;
     http.certificate_pem = credentials->certificate;
     http.key_pem = credentials->key;

@@ -11,6 +11,7 @@ struct Kube {
     HttpPool *pool;
     CredentialCache *credentials;
     KindCache *kinds;
+    KubeGuard guard;
 };
 
 typedef struct {

@@ -28,6 +28,17 @@ MUST_USE bool kube_open(Arena *arena, const KubeOptions *options, Kube **out, Er
 /* A client that acts as `user`, such as "system:serviceaccount:NAMESPACE:NAME". It shares the
  * connections and discovery of `kube`, which must outlive it. */
 Kube *kube_impersonate(Arena *arena, const Kube *kube, const char *user);
+/* Likewise, one with another usual namespace and time-out. NULL and 0 leave them as they are. */
+Kube *kube_vary(Arena *arena, const Kube *kube, const char *namespace, double timeout);
+
+/* Is asked before each request that may change something, and may make it wait or fail. */
+typedef struct {
+    bool (*allows)(void *context, Error *err);
+    void *context;
+} KubeGuard;
+
+/* Likewise, one with a guard, which the clients that are made from it share. */
+Kube *kube_guard(Arena *arena, const Kube *kube, KubeGuard guard);
 const char *kube_server(const Kube *kube);
 /* That of the options, the context or the Pod, or else "default". */
 const char *kube_namespace(const Kube *kube);

@@ -51,6 +51,7 @@ typedef struct {
     size_t phase;
     Str executor_name; /* as written */
     const Executor *executor;
+    Str account; /* the service account that it acts as; absent for the usual one */
     Nature nature;
     const Value *parameters; /* a map, whose templates are not rendered */
     const Value *when;       /* a boolean or a template; may be NULL */
@@ -94,7 +95,8 @@ typedef struct {
 
 typedef struct {
     PlanSource source;
-    Str name;
+    Str name;                /* in the store */
+    Str namespace, own_name; /* under a Tenancy; without one, absent and the name */
     const Value *variables;
     VEC(SecretReference) secrets;
     VEC(Phase) phases;

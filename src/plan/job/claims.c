@@ -96,6 +96,8 @@ bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
     Owner owner;
     claim_release(claim);
     object = job_sanitize(job, job->arena, object);
+    if (host->plan->namespace.len)
+        object = str_format(job->arena, "%.*s, for %s", STR_ARG(object), host->plan->namespace.ptr);
     if ((!host->dry_run && !lock_object(job, object, &claim->lock, err)) ||
         !read_owner(job, object, &owner, err))
         return false;

@@ -5,6 +5,7 @@
 #include "plan/job/job.h"
 #include "plan/reconcile/inputs.h"
 #include "plan/template.h"
+#include "plan/tenancy.h"
 
 #include <fcntl.h>
 
@@ -49,7 +50,7 @@ static void digest_parameter(Buf *digest, const JobHost *host, const Value *para
 Token files_digest(const JobHost *host) {
     SCRATCH(scratch);
     Buf digest = {.arena = scratch};
-    for (size_t i = 0; i < host->plan->actions.count; i++) {
+    for (size_t i = 0; i < host->plan->actions.count && !tenancy_get(); i++) {
         const PlanAction *action = &host->plan->actions.items[i];
         for (const char *const *key = action->executor->files; key && *key; key++)
             digest_parameter(&digest, host, map_get(action->parameters, *key));

@@ -14,7 +14,7 @@ Job *job_new(Arena *arena, JobHost *host, size_t index, Value *root) {
         inside->open_lines[i].arena = arena;
     Job *job = arena_one(arena, Job);
     *job = (Job){.arena = arena,
-                 .plan_name = host->plan->name,
+                 .plan_name = host->plan->own_name,
                  .folder = host->plan->source.folder,
                  .variant = action->executor->variant,
                  .is_dry_run = host->dry_run,
@@ -84,8 +84,7 @@ static bool prepare(Job *job, Error *err) {
     Value *secrets = map_new(job->arena);
     for (size_t i = 0; i < inside->action->secrets.count; i++) {
         Str name = inside->action->secrets.items[i], secret;
-        if (!secrets_fetch(inside->host->secrets, job->arena, inside->host->plan, name, &secret,
-                           err))
+        if (!secrets_fetch(job, name, &secret, err))
             return false;
         map_set_str(job->arena, secrets, name, value_string(job->arena, secret));
     }

@@ -1,6 +1,7 @@
 /* The side of a Job that executors do not see. */
 #pragma once
 
+#include "kube/kube.h"
 #include "plan/job/secrets.h"
 #include "plan/state.h"
 #include "store/store.h"
@@ -38,6 +39,7 @@ typedef struct JobInside {
     size_t logged;
     bool has_edited_files;
     Str superseded_by; /* says which plan has one of its objects */
+    Kube *cluster;     /* under a Tenancy, as its service account; set by the Delegate */
     void *owner;       /* the host's own */
 } JobInside;
 
@@ -51,6 +53,11 @@ typedef enum { JOB_OBSERVE, JOB_ACT, JOB_WATCH } JobStep;
 MUST_USE bool job_perform(Job *job, JobStep step, Error *err);
 /* Finds the faults of an action that show without running anything. */
 MUST_USE bool job_rehearse(const Plan *plan, size_t index, Error *err);
+
+/* As `kube_open`, but under a Tenancy the client is the job's own, in the plan's namespace unless
+ * the options name another. */
+MUST_USE bool job_open_cluster(Arena *arena, const Job *job, const KubeOptions *options, Kube **out,
+                               Error *err);
 
 /* Of the local files that the plan's actions name, as they are now. */
 Token files_digest(const JobHost *host);

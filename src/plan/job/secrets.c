@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/utf8.h"
-#include "kube/kube.h"
+#include "plan/job/job.h"
 #include "value/json.h"
 
 #include <pthread.h>
@@ -113,11 +113,13 @@ static bool fetch_from_file(Arena *arena, const char *path, Str *out, Error *err
     return true;
 }
 
-static bool fetch_from_kubernetes(Arena *arena, const SecretReference *reference, Str *out,
+static bool fetch_from_kubernetes(Job *job, const SecretReference *reference, Str *out,
                                   Error *err) {
+    Arena *arena = job->arena;
     Kube *kube;
     const Value *secret;
-    if (!kube_open(arena, &(KubeOptions){.namespace = reference->namespace}, &kube, err))
+    if (!job_open_cluster(arena, job, &(KubeOptions){.namespace = reference->namespace}, &kube,
+                          err))
         return false;
     KubeTarget target = {
         {"", "v1", "Secret", "secrets", true}, kube_namespace(kube), reference->place};
@@ -128,10 +130,8 @@ static bool fetch_from_kubernetes(Arena *arena, const SecretReference *reference
            fail(err, "the Secret %s has no key '%s'", reference->place, reference->key);
 }
 
-static bool fetch(Arena *arena, const Plan *plan, const SecretReference *reference, Str *out,
-                  Error *err) {
-    if (reference->source == SECRET_FROM_KUBERNETES)
-        return fetch_from_kubernetes(arena, reference, out, err);
+static bool fetch_local(Arena *arena, const Plan *plan, const SecretReference *reference, Str *out,
+                        Error *err) {
     if (reference->source == SECRET_FROM_FILE)
         return fetch_from_file(
             arena, path_join(arena, plan->source.folder, path_expand_home(arena, reference->place)),
@@ -141,14 +141,16 @@ static bool fetch(Arena *arena, const Plan *plan, const SecretReference *referen
            fail(err, "the environment variable %s is empty or not set", reference->place);
 }
 
-bool secrets_fetch(Secrets *secrets, Arena *arena, const Plan *plan, Str name, Str *out,
-                   Error *err) {
+bool secrets_fetch(Job *job, Str name, Str *out, Error *err) {
+    const Plan *plan = job->inside->host->plan;
     const SecretReference *reference = plan->secrets.items;
     while (!str_equal(reference->name, name))
         reference++;
-    if (!fetch(arena, plan, reference, out, err))
+    if (reference->source == SECRET_FROM_KUBERNETES
+            ? !fetch_from_kubernetes(job, reference, out, err)
+            : !fetch_local(job->arena, plan, reference, out, err))
         return fail_context(err, "cannot read the secret '%.*s'", STR_ARG(name));
-    secrets_hide(secrets, *out);
+    job_hide(job, *out);
     return true;
 }
 
@@ -159,7 +161,7 @@ void secrets_hide_local(Secrets *secrets, const Plan *plan) {
         Str secret;
         /* One that cannot be read fails the action that needs it. */
         if (reference->source != SECRET_FROM_KUBERNETES &&
-            fetch(scratch, plan, reference, &secret, &(Error){.arena = scratch}))
+            fetch_local(scratch, plan, reference, &secret, &(Error){.arena = scratch}))
             secrets_hide(secrets, secret);
     }
 }

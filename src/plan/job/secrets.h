@@ -9,8 +9,7 @@ typedef struct Secrets Secrets;
 
 Secrets *secrets_new(Arena *arena);
 /* Reads the secret as it is now, and hides it. */
-MUST_USE bool secrets_fetch(Secrets *secrets, Arena *arena, const Plan *plan, Str name, Str *out,
-                            Error *err);
+MUST_USE bool secrets_fetch(Job *job, Str name, Str *out, Error *err);
 /* Hides those that a program could come across without being given them. */
 void secrets_hide_local(Secrets *secrets, const Plan *plan);
 /* Also hides each of its lines, and its usual encodings. */

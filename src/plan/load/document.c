@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "plan/load/load.h"
+#include "plan/tenancy.h"
 #include "value/yaml.h"
 
 #include <ctype.h>
@@ -84,6 +85,12 @@ static void load_metadata(Loading *loading, const Value *document) {
         problem(loading, value_pos(name),
                 "a plan's name is up to 253 letters, digits, '-', '.' and '_', not '%s'",
                 loading->plan->name.ptr);
+    Plan *plan = loading->plan;
+    plan->own_name = plan->name;
+    if (tenancy_get()) {
+        plan->namespace = value_text(field_of(metadata, "namespace"));
+        plan->name = tenancy_plan_name(loading->arena, plan->namespace, plan->own_name);
+    }
 }
 
 static Token digest_plan(const Plan *plan, const Value *spec) {
@@ -110,12 +117,14 @@ static void load_document(Loading *loading, const Value *document) {
     load_metadata(loading, document);
     if (!spec)
         problem(loading, value_pos(document), "a plan needs a spec");
-    if (!spec || !check_fields(loading, spec, "spec",
-                               WORDS("description", "variables", "secrets", "phases", "timeout",
-                                     "retryPolicy", "onFailure")))
+    if (!spec ||
+        !check_fields(loading, spec, "spec",
+                      WORDS("description", "variables", "secrets", "phases", "timeout",
+                            "retryPolicy", "onFailure", "serviceAccountName", "serviceAccounts")))
         return;
     load_secrets(loading, field_of(spec, "secrets"));
     load_phases(loading, spec);
+    load_accounts(loading, spec);
     link_actions(loading);
     for (size_t i = 0; can_rehearse && i < loading->plan->actions.count; i++)
         rehearse_action(loading, i);

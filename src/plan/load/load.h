@@ -44,6 +44,9 @@ extern const Policy default_policy;
 /* `outer`, with what `holder` sets. */
 Policy load_policy(Loading *loading, const Value *holder, Policy outer);
 
+/* By a name that a plan writes; NULL if there is none. */
+const Executor *load_find_executor(Loading *loading, Str name);
+void load_accounts(Loading *loading, const Value *spec);
 void load_phases(Loading *loading, const Value *spec);
 void load_parameters(Loading *loading, PlanAction *action, const Value *source);
 /* Resolves a name as the action `from` means it. */

@@ -3,6 +3,7 @@
 #include "plan/job/job.h"
 #include "plan/load/load.h"
 #include "plan/template.h"
+#include "plan/tenancy.h"
 #include "value/convert.h"
 #include "value/yaml.h"
 
@@ -99,7 +100,8 @@ void load_parameters(Loading *loading, PlanAction *action, const Value *source) 
 
 void rehearse_action(Loading *loading, size_t index) {
     const PlanAction *action = &loading->plan->actions.items[index];
-    if (!action->executor || action->is_faulty)
+    if (!action->executor || action->is_faulty ||
+        (tenancy_get() && !tenancy_get()->may_prepare(action)))
         return;
     SCRATCH(scratch);
     Error err = {.arena = scratch};

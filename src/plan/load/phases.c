@@ -4,6 +4,7 @@
 #include "config/config.h"
 #include "plan/load/load.h"
 #include "plan/template.h"
+#include "plan/tenancy.h"
 
 SETTING(setting_allowed_executors) = {
     .name = "PLAN_ALLOWED_EXECUTORS",
@@ -53,6 +54,15 @@ static Str backend_for(Str name) {
     return name;
 }
 
+const Executor *load_find_executor(Loading *loading, Str name) {
+    Tenancy *tenancy = tenancy_get();
+    const Executor *executor = executor_find(backend_for(name));
+    return executor || !tenancy
+               ? executor
+               : tenancy->find_executor(tenancy, loading->arena, loading->plan->namespace,
+                                        backend_for(name));
+}
+
 static const Executor *load_executor(Loading *loading, const Value *source, Str name) {
     Pos pos = value_pos(field_of(source, "executor") ? map_get(source, "executor") : source);
     if (!field_of(source, "executor"))
@@ -61,7 +71,7 @@ static const Executor *load_executor(Loading *loading, const Value *source, Str 
         return NULL;
     const Value *allowed = config_value(&setting_allowed_executors);
     Suggestion near = {.typed = backend_for(name)};
-    const Executor *executor = executor_find(near.typed);
+    const Executor *executor = load_find_executor(loading, name);
     if (!executor) {
         for (size_t i = 0; i < executor_count(); i++)
             suggestion_offer(&near, str_from(executor_at(i)->name));

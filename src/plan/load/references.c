@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "plan/load/load.h"
 #include "plan/template.h"
+#include "plan/tenancy.h"
 #include "template/go/format.h"
 
 typedef struct {
@@ -75,6 +76,8 @@ static bool ask_repository(Loading *loading, Error *err) {
     Outcome outcome;
     if (source->commit.len)
         return true;
+    if (tenancy_get())
+        return fail(err, ".git.commit needs a git action");
     Program git = {.argv = WORDS("git", "rev-parse", "--verify", "HEAD"), .folder = source->folder};
     if (!process_run(loading->arena, &git, &outcome, err) || outcome.status != 0)
         return fail(err, ".git.commit needs a git action, or the plan's file in a git repository");

@@ -1,4 +1,5 @@
 #include "plan/load/load.h"
+#include "plan/tenancy.h"
 
 static void load_kubernetes(Loading *loading, const Value *from, SecretReference *secret) {
     if (!check_fields(loading, from, "a Kubernetes Secret", WORDS("name", "key", "namespace")))
@@ -23,6 +24,9 @@ static void load_secret(Loading *loading, const Value *name, const Value *from) 
     const char *kind = value_text(from->entries[0].key).ptr;
     if (map_get(from, "secretKeyRef")) {
         load_kubernetes(loading, from->entries[0].value, &secret);
+    } else if (tenancy_get()) {
+        secret.source = SECRET_FROM_KUBERNETES;
+        problem(loading, value_pos(from), "the operator reads a secret only by secretKeyRef");
     } else if (map_get(from, "env") || map_get(from, "file")) {
         secret.source = map_get(from, "env") ? SECRET_FROM_ENVIRONMENT : SECRET_FROM_FILE;
         secret.place = static_text(loading, from, kind).ptr;

@@ -47,7 +47,7 @@ static void add_read_value(Buf *digest, const PlanState *state, const Reading *r
 
 Value *inputs_common(Arena *arena, const Plan *plan) {
     Value *root = map_new(arena), *about = map_new(arena), *git = map_new(arena);
-    map_set(arena, about, "name", value_string(arena, plan->name));
+    map_set(arena, about, "name", value_string(arena, plan->own_name));
     map_set(arena, about, "folder", value_c_string(arena, plan->source.folder));
     if (plan->source.commit.len)
         map_set(arena, git, "commit", value_string(arena, plan->source.commit));

@@ -1,6 +1,7 @@
 #include "plan/executors/cluster/objects.h"
 
 #include "base/encoding.h"
+#include "plan/job/job.h"
 #include "resource/object.h"
 
 const ArgSpec cluster_args[] = {
@@ -24,7 +25,7 @@ bool objects_connect(Job *job, const ClusterArgs *args, Objects *out, Error *err
         (KubeOptions){.kubeconfig = args->kubeconfig ? job_path(job, args->kubeconfig) : NULL,
                       .context = args->context,
                       .namespace = args->namespace};
-    return out->kube || kube_open(job->arena, &out->options, &out->kube, err);
+    return out->kube || job_open_cluster(job->arena, job, &out->options, &out->kube, err);
 }
 
 static bool comes_first(const Value *manifest) {
@@ -143,8 +144,10 @@ bool object_claim(Objects *objects, Object *object, Claim *claim, Error *err) {
     Arena *arena = objects->job->arena;
     if (object_is_bare_namespace(object))
         return true;
-    Str name = str_format(arena, "%s on %s", object_name_in_cluster(arena, object),
-                          kube_server(objects->kube));
+    /* The operator's leaders may know their one cluster by different addresses. */
+    Str name =
+        str_format(arena, "%s on %s", object_name_in_cluster(arena, object),
+                   objects->job->inside->cluster ? "this cluster" : kube_server(objects->kube));
     if (!job_claim(objects->job, name, claim, err))
         return false;
     object->is_foreign = !claim->is_ours;

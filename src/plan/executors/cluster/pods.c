@@ -68,14 +68,10 @@ static const Value *pods_of(Objects *objects, const Object *object, const Value 
     KubeTarget target = {{"", "v1", "Pod", "pods", true},
                          object->target.namespace,
                          .labels = buf_str(&selector).ptr};
-    KubeOptions options = objects->options;
-    options.timeout = PATIENCE_SECONDS;
-    Error ignored = {.arena = arena};
-    Kube *kube;
+    Kube *kube = kube_vary(arena, objects->kube, NULL, PATIENCE_SECONDS);
     /* This is asked when the time is already up. */
     Stop *stop = stop_obey(NULL);
-    bool listed = kube_open(arena, &options, &kube, &ignored) &&
-                  kube_list(arena, kube, &target, &pods, &ignored);
+    bool listed = kube_list(arena, kube, &target, &pods, &(Error){.arena = arena});
     stop_obey(stop);
     return listed ? pods : NULL;
 }

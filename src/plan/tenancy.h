@@ -1,0 +1,22 @@
+/* The mode of a process that runs the plans of a cluster's namespaces. A plan is then known as
+ * "NAMESPACE.NAME", claims objects only against plans of its namespace, and gets nothing of the
+ * process's own: no file, no variable and no credentials. */
+#pragma once
+
+#include "plan/model.h"
+
+typedef struct Tenancy Tenancy;
+struct Tenancy {
+    /* One that the namespace has registered, made in `arena`; NULL if there is none. */
+    const Executor *(*find_executor)(Tenancy *tenancy, Arena *arena, Str namespace, Str name);
+    /* Whether its executor's `prepare` may run in this process. */
+    bool (*may_prepare)(const PlanAction *action);
+};
+
+/* Call it before any thread starts, and with NULL after the last has ended. */
+void tenancy_set(Tenancy *tenancy);
+/* NULL in a process that runs its own user's plans. */
+Tenancy *tenancy_get(void);
+
+/* A namespace has no dot, so no two plans share this name. */
+Str tenancy_plan_name(Arena *arena, Str namespace, Str name);
