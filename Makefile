@@ -1,6 +1,7 @@
 BUILD ?= build
 WERROR ?= OFF
 PYTHON ?= /usr/bin/python3
+IMAGE ?= muster:latest
 FUZZ_SECONDS ?= 1
 # Tests spend much of their time waiting, so there are more workers than cores.
 WORKERS ?= $(shell echo $$(($$(nproc) * 3 / 2)))
@@ -22,7 +23,7 @@ MUSTER_BUILD=$(1) $(PYTHON) -m pytest -q -rfEs --numprocesses $(WORKERS) $(2) $(
 endef
 
 .NOTPARALLEL:
-.PHONY: all setup demo test test-setup test-plain test-sanitized fuzz lint format bench docs clean
+.PHONY: all setup demo test test-setup test-plain test-sanitized fuzz lint format image bench docs clean
 
 all:
 	$(call build,$(BUILD),-DMUSTER_CROSS_AGENT=ON -DMUSTER_WERROR=$(WERROR),muster)
@@ -43,7 +44,7 @@ node_modules: package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
 
 test-setup: node_modules
-	@scripts/install-packages build test fleet
+	@scripts/install-packages build test image fleet
 
 test-plain: test-setup all
 	@cmake --build $(BUILD) --target unit-tests
@@ -66,6 +67,11 @@ format: node_modules
 	git ls-files -z '*.c' '*.h' | xargs -0 clang-format -i
 	black --quiet bench tests tests/lab/fleet
 	git ls-files -z '*.mjs' '*.cjs' web | xargs -0 node_modules/.bin/biome format --write
+
+# make image IMAGE=registry.example.com/muster:1.0
+image: setup all
+	@scripts/install-packages image
+	@scripts/build-image $(BUILD)/muster $(IMAGE)
 
 # make bench WORKLOADS="render inventory"
 bench: setup all node_modules

@@ -100,19 +100,24 @@ class Registry:
         return json.loads(self.get(image)[1])
 
 
-def use_buildah(project):
-    """Gives buildah a store of its own in the project."""
-    if os.geteuid() != 0:
-        pytest.skip("buildah needs root")
-    store = project.folder / "containers"
+def buildah_environment(store):
+    """Gives buildah a store of its own in that folder."""
     storage = f'[storage]\ndriver = "vfs"\ngraphroot = "{store}/root"\nrunroot = "{store}/run"\n'
-    network = f'[network]\nnetwork_config_dir = "{store}/network"\n'
-    project.env |= {
-        "CONTAINERS_STORAGE_CONF": str(project.write("containers/storage.conf", storage)),
-        "CONTAINERS_CONF": str(project.write("containers/containers.conf", network)),
+    store.mkdir(exist_ok=True)
+    (store / "storage.conf").write_text(storage)
+    (store / "containers.conf").write_text(f'[network]\nnetwork_config_dir = "{store}/network"\n')
+    return {
+        "CONTAINERS_STORAGE_CONF": str(store / "storage.conf"),
+        "CONTAINERS_CONF": str(store / "containers.conf"),
         "BUILDAH_ISOLATION": "chroot",
         "XDG_RUNTIME_DIR": str(store),
     }
+
+
+def use_buildah(project):
+    if os.geteuid() != 0:
+        pytest.skip("buildah needs root")
+    project.env |= buildah_environment(project.folder / "containers")
 
 
 def use_trivy(project):

@@ -11,6 +11,7 @@ import pytest
 from centres import centre, centre_address  # noqa: F401
 from cluster import Lab, Cluster, why_no_lab
 from harness import Fleet, Project
+from image import image  # noqa: F401
 from plans import Plans
 from resources import Resources
 from kube_mock import MockCluster
