@@ -160,8 +160,12 @@ static int remove_entry(const char *path, UNUSED const struct stat *info, UNUSED
     return 0;
 }
 
-static void remove_temporary(void *path) {
+void folder_remove(const char *path) {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static void remove_temporary(void *path) {
+    folder_remove(path);
 }
 
 bool folder_make_temporary(Arena *arena, const char **path, Error *err) {

@@ -34,6 +34,8 @@ MUST_USE bool folder_list(Arena *arena, const char *path, StrList *names, Error 
 StrList folder_list_optional(Arena *arena, const char *path);
 /* $TMPDIR, or /tmp. */
 const char *temporary_folder(void);
+/* With all in it, as far as that is possible. It follows no link and enters no mount. */
+void folder_remove(const char *path);
 /* A new private folder, which is removed with all in it when `arena` ends. */
 MUST_USE bool folder_make_temporary(Arena *arena, const char **path, Error *err);
 MUST_USE bool folder_make_temporary_in(Arena *arena, const char *parent, const char **path,

@@ -38,6 +38,10 @@ static inline double deadline_after(double seconds) {
     return seconds > 0 ? monotonic_seconds() + seconds : 0;
 }
 
+static inline double deadline_sooner(double first, double second) {
+    return first > 0 && second > 0 ? MIN(first, second) : MAX(first, second);
+}
+
 /* The timeout that makes poll() wait until a deadline. */
 int milliseconds_until(double deadline);
 

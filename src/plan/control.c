@@ -5,14 +5,23 @@
 #include "plan/job/leftovers.h"
 #include "plan/records.h"
 
-static bool commit_audited(Transaction *transaction, AuditEntry entry, Error *err) {
+bool plan_call(const Transaction *transaction, int64_t plan_id, Error *err) {
+    return store_run(transaction->store,
+                     SQL("UPDATE plans SET calls = calls + 1 WHERE id = $1", sql_int(plan_id)), err);
+}
+
+bool plan_commit(Transaction *transaction, Error *err) {
     Store *store = transaction->store;
-    entry.at = wall_milliseconds();
-    if (!audit_append(transaction, &entry, 1, err) || !transaction_commit(transaction, err))
+    if (!transaction_commit(transaction, err))
         return false;
     store_notify(store, CHANNEL_REQUESTS);
     store_notify(store, CHANNEL_PROGRESS);
     return true;
+}
+
+bool plan_commit_audited(Transaction *transaction, AuditEntry entry, Error *err) {
+    entry.at = wall_milliseconds();
+    return audit_append(transaction, &entry, 1, err) && plan_commit(transaction, err);
 }
 
 static bool is_called(Str full_name, Str asked) {
@@ -63,6 +72,10 @@ bool plan_decide(Arena *arena, Store *store, Str name, Str action, Decision deci
         !find_waiting(arena, store, &plan, action, &row, err))
         return false;
     *decided = row_text(row, 0);
+    if (token_is_set(decision.subject) &&
+        !token_equal(decision.subject, token_from(row_text(row, 1))))
+        return fail_as(err, ERROR_CONFLICT, (Pos){0},
+                       "%s now waits for an approval of other content: look at it again", decided->ptr);
     AuditEntry entry = {.actor = decision.actor,
                         .event = decision.approved ? S("Approved") : S("Rejected"),
                         .plan = name,
@@ -78,7 +91,7 @@ bool plan_decide(Arena *arena, Store *store, Str name, Str action, Decision deci
                          sql_int(decision.approved), sql_text(decision.actor),
                          sql_text(decision.comment)),
                      err) &&
-           commit_audited(&transaction, entry, err);
+           plan_call(&transaction, plan.id, err) && plan_commit_audited(&transaction, entry, err);
 }
 
 /* The rows have each effort whose outcome is unknown, its process, and its action's name. */
@@ -91,7 +104,12 @@ static bool read_efforts(Arena *arena, Store *store, int64_t plan_id, const Valu
                        rows, err);
 }
 
-static bool cancel_undriven(Store *store, Str name, Str actor, Error *err) {
+static bool fail_ended(const PlanRecord *plan, Error *err) {
+    return fail_as(err, ERROR_CONFLICT, (Pos){0}, "%s has already ended: %s", plan->name.ptr,
+                   plan_status_names[plan->status]);
+}
+
+static bool cancel_undriven(Store *store, Str name, Str actor, const Lock *lock, Error *err) {
     SCRATCH(scratch);
     PlanRecord plan;
     const Value *efforts;
@@ -103,14 +121,17 @@ static bool cancel_undriven(Store *store, Str name, Str actor, Error *err) {
         has_killed |= leftovers_kill(token_from(row_text(efforts->items[i], 0)),
                                      row_text(efforts->items[i], 1));
     if (plan_status_is_final(plan.status) && !has_killed)
-        return plan.status == PLAN_CANCELLED ||
-               fail_as(err, ERROR_CONFLICT, (Pos){0}, "%s has already ended: %s", plan.name.ptr,
-                       plan_status_names[plan.status]);
+        return plan.status == PLAN_CANCELLED || fail_ended(&plan, err);
     plan.status = PLAN_CANCELLED;
     plan.message = str_format(scratch, "cancelled by %.*s", STR_ARG(actor));
     plan.finished_at = wall_milliseconds();
+    plan.needs_upkeep = false;
     SCOPED(transaction_end) Transaction transaction = {0};
-    return transaction_begin(&transaction, store, err) && records_write_plan(store, &plan, err) &&
+    return transaction_begin(&transaction, store, err) && lock_confirm(&transaction, lock, err) &&
+           store_run(store,
+                     SQL("UPDATE plans SET submission = '', calls = 0 WHERE id = $1", sql_int(plan.id)),
+                     err) &&
+           records_write_plan(store, &plan, err) &&
            store_run(store,
                      SQL("UPDATE actions SET status = 'Cancelled', message = $2, retry_at = 0"
                          " WHERE plan_id = $1 AND status IN ('Pending', 'Waiting')",
@@ -118,45 +139,52 @@ static bool cancel_undriven(Store *store, Str name, Str actor, Error *err) {
                      err) &&
            store_run(store, SQL("DELETE FROM decisions WHERE plan_id = $1", sql_int(plan.id)),
                      err) &&
-           commit_audited(&transaction,
+           plan_commit_audited(&transaction,
                           (AuditEntry){.actor = actor, .event = S("Cancelled"), .plan = name}, err);
 }
 
-static bool ask_driver_to_cancel(Store *store, Str name, Str actor, Error *err) {
+/* `*has_ended` is for a plan whose lock only a healing supervisor can have. */
+static bool ask_driver_to_cancel(Store *store, Str name, Str actor, bool *has_ended, Error *err) {
     SCRATCH(scratch);
     SCOPED(transaction_end) Transaction transaction = {0};
     PlanRecord plan;
     if (!transaction_begin(&transaction, store, err) ||
         !records_get(scratch, store, name, &plan, err))
         return false;
+    *has_ended = plan_status_is_final(plan.status) && !records_is_in_foreground(store, name);
+    if (*has_ended)
+        return plan.status == PLAN_CANCELLED || fail_ended(&plan, err);
     return plan.cancelled_by.len ||
            (store_run(store,
-                      SQL("UPDATE plans SET cancelled_by = $2 WHERE id = $1", sql_int(plan.id),
+                      SQL("UPDATE plans SET cancelled_by = $2, submission = '' WHERE id = $1", sql_int(plan.id),
                           sql_text(actor)),
                       err) &&
-            commit_audited(&transaction,
+            plan_call(&transaction, plan.id, err) &&
+            plan_commit_audited(&transaction,
                            (AuditEntry){.actor = actor, .event = S("CancelAsked"), .plan = name},
                            err));
 }
 
 bool plan_cancel(Store *store, Str name, Str actor, Error *err) {
+    const double pause_seconds = 0.02;
     SCRATCH(scratch);
-    SCOPED(fd_close) int progress = -1;
     SCOPED(lock_release) Lock *lock = NULL;
-    if (!store_listen(store, CHANNEL_PROGRESS, &progress, err))
-        return false;
+    bool has_ended = false;
     while (store_try_lock(store, records_lock_name(scratch, name), &lock, err)) {
         if (lock)
-            return cancel_undriven(store, name, actor, err);
-        if (!ask_driver_to_cancel(store, name, actor, err) || !records_await(progress, err))
+            return cancel_undriven(store, name, actor, lock, err);
+        if (!ask_driver_to_cancel(store, name, actor, &has_ended, err) ||
+            (!has_ended && !interruptible_sleep(pause_seconds, err)))
             return false;
+        if (has_ended)
+            return true;
     }
     return false;
 }
 
 bool plan_delete(Store *store, Str name, Str actor, Error *err) {
     SCRATCH(scratch);
-    SCOPED(lock_release) Lock *lock = NULL;
+    SCOPED(plan_lock_release) PlanLock lock = {0};
     PlanRecord plan;
     const Value *efforts;
     if (!records_lock(store, name, &lock, err) || !records_get(scratch, store, name, &plan, err) ||
@@ -171,8 +199,11 @@ bool plan_delete(Store *store, Str name, Str actor, Error *err) {
                            row_text(row, 2).ptr, plan.name.ptr);
     }
     SCOPED(transaction_end) Transaction transaction = {0};
-    return transaction_begin(&transaction, store, err) &&
-           store_run(store, SQL("DELETE FROM plans WHERE id = $1", sql_int(plan.id)), err) &&
-           commit_audited(&transaction,
-                          (AuditEntry){.actor = actor, .event = S("Deleted"), .plan = name}, err);
+    if (!transaction_begin(&transaction, store, err) || !lock_confirm(&transaction, lock.plan, err) ||
+        !store_run(store, SQL("DELETE FROM plans WHERE id = $1", sql_int(plan.id)), err) ||
+        !plan_commit_audited(&transaction,
+                          (AuditEntry){.actor = actor, .event = S("Deleted"), .plan = name}, err))
+        return false;
+    folder_remove(records_workspace(scratch, store, plan.id));
+    return true;
 }

@@ -29,6 +29,8 @@ struct Delegate {
     bool (*detaches)(Delegate *delegate, const PlanAction *action);
 };
 
+enum { DEFAULT_PARALLEL = 16, PARALLEL_LIMIT = 1000, DEFAULT_INTERVAL_SECONDS = 5 };
+
 typedef struct {
     Str actor;
     size_t parallel;
@@ -39,7 +41,7 @@ typedef struct {
      */
     bool retry;
     Str retried;
-    Spectator *spectator;
+    Spectator *spectator; /* may be NULL */
 } DriveOptions;
 
 /* False is a fault of the drive itself, such as a full disk, and not the failure of an action. */

@@ -4,9 +4,11 @@
 #include "base/suggest.h"
 #include "value/json.h"
 
+#include <inttypes.h>
+
 #define PLAN_COLUMNS                                                                               \
     "id, name, digest, seniority, round, status, message, started_at, finished_at, driver,"        \
-    " cancelled_by"
+    " cancelled_by, submitted_digest, submitters, submission, parallel, calls, needs_upkeep"
 
 static PlanStatus status_from(Str name) {
     return (PlanStatus)MAX(0, str_index_in(name, plan_status_names));
@@ -31,18 +33,22 @@ static PlanRecord plan_from(const Value *row) {
                         .started_at = row_int(row, 7),
                         .finished_at = row_int(row, 8),
                         .driver = row_text(row, 9),
-                        .cancelled_by = row_text(row, 10)};
+                        .cancelled_by = row_text(row, 10), .submitted_digest = token_from(row_text(row, 11)),
+ .submitters = row_text(row, 12), .submission = row_text(row, 13), .parallel = row_int(row, 14), .calls = row_int(row, 15), .needs_upkeep = row_int(row, 16)};
 }
 
+/* One that has been submitted again stays Pending, whatever its last round comes to. */
 bool records_write_plan(Store *store, const PlanRecord *record, Error *err) {
     return store_run(
         store,
-        SQL("UPDATE plans SET digest = $2, seniority = $3, round = $4, status = $5,"
-            " message = $6, started_at = $7, finished_at = $8, driver = $9"
+        SQL("UPDATE plans SET digest = $2, seniority = $3, round = $4,"
+            " status = CASE WHEN submission = '' THEN $5 ELSE status END,"
+            " message = CASE WHEN submission = '' THEN $6 ELSE message END,"
+            " started_at = $7, finished_at = $8, driver = $9, needs_upkeep = $10"
             " WHERE id = $1",
             sql_int(record->id), sql_token(&record->digest), sql_int(record->seniority),
             sql_int(record->round), sql_status(record->status), sql_text(record->message),
-            sql_int(record->started_at), sql_int(record->finished_at), sql_text(record->driver)),
+            sql_int(record->started_at), sql_int(record->finished_at), sql_text(record->driver), sql_int(record->needs_upkeep)),
         err);
 }
 
@@ -82,10 +88,60 @@ bool records_source(Arena *arena, Store *store, int64_t plan_id, PlanSource *out
     if (!row)
         return fail_as(err, ERROR_NOT_FOUND, (Pos){0}, "the plan has just been deleted");
     *out = (PlanSource){.file = row_text(row, 0).ptr,
-                        .folder = row_text(row, 1).ptr,
+                        .folder = row_text(row, 1).len ? row_text(row, 1).ptr : records_workspace(arena, store, plan_id),
                         .text = row_text(row, 2),
                         .commit = row_text(row, 4)};
     return json_parse(arena, row_text(row, 3), (JsonSource){0}, &out->overrides, err);
+}
+
+const char *records_workspace(Arena *arena, const Store *store, int64_t plan_id) {
+    return str_format(arena, "%s/workspace-%" PRId64, store_folder(store), plan_id).ptr;
+}
+
+static bool make_row(Arena *arena, Store *store, PlanRecord *record, Error *err) {
+    const Value *row;
+    if (!store_query_one(arena, store,
+                         SQL("INSERT INTO plans (name, digest, seniority, round, status, message,"
+                             " started_at, finished_at, driver, cancelled_by)"
+                             " VALUES ($1, '', 0, 0, '', '', 0, 0, '', '') RETURNING id",
+                             sql_text(record->name)),
+                         &row, err))
+        return false;
+    record->id = row_int(row, 0);
+    return true;
+}
+
+static Str with_line(Arena *arena, Str lines, Str wanted) {
+    Str rest = lines;
+    for (Str line; str_next_line(&rest, &line);)
+        if (str_equal(line, wanted))
+            return lines;
+    return str_format(arena, "%.*s%.*s\n", STR_ARG(lines), STR_ARG(wanted));
+}
+
+bool records_write_source(Arena *arena, Store *store, const Plan *plan, Str actor,
+                          PlanRecord *record, Error *err) {
+    SCRATCH(scratch);
+    const PlanSource *source = &plan->source;
+    Buf variables = {.arena = scratch};
+    bool is_same = token_equal(record->submitted_digest, plan->digest);
+    record->submitters = with_line(arena, is_same ? record->submitters : S(""), actor);
+    record->submitted_digest = plan->digest;
+    return (record->id || make_row(scratch, store, record, err)) &&
+           json_write(&variables, source->overrides, &(JsonStyle){0}, err) &&
+           store_run(store,
+                     SQL("INSERT INTO plan_sources VALUES ($1, $2, $3, $4, $5, $6)"
+                         " ON CONFLICT (plan_id) DO UPDATE"
+                         " SET file = $2, folder = $3, text = $4, variables = $5, git = $6",
+                         sql_int(record->id), sql_text(str_from(source->file)),
+                         sql_text(str_from(source->folder)), sql_text(source->text),
+                         sql_text(buf_str(&variables)), sql_text(source->commit)),
+                     err) &&
+           store_run(store,
+                     SQL("UPDATE plans SET submitted_digest = $2, submitters = $3 WHERE id = $1",
+                         sql_int(record->id), sql_token(&plan->digest),
+                         sql_text(record->submitters)),
+                     err);
 }
 
 static ActionRecord action_from(Arena *arena, const Value *row) {
@@ -140,30 +196,6 @@ bool records_write_action(Store *store, const ActionRecord *record, Error *err) 
             sql_token(&record->tried), sql_token(&record->done), sql_token(&record->revision),
             sql_token(&record->effort), sql_text(record->process), sql_text(record->outputs)),
         err);
-}
-
-Str records_lock_name(Arena *arena, Str plan_name) {
-    return str_format(arena, "plan %.*s", STR_ARG(plan_name));
-}
-
-bool records_lock(Store *store, Str plan_name, Lock **lock, Error *err) {
-    /* A child that a killed driver had just started holds the lock until it runs its program. */
-    enum { TRIES = 25 };
-    const double pause_seconds = 0.01;
-    SCRATCH(scratch);
-    for (int tries = 0; tries < TRIES; tries++) {
-        if (!store_try_lock(store, records_lock_name(scratch, plan_name), lock, err))
-            return false;
-        if (*lock || !interruptible_sleep(pause_seconds, err))
-            return *lock != NULL;
-    }
-    PlanRecord record;
-    return records_find(scratch, store, plan_name, &record, err) &&
-           fail_as(err, ERROR_CONFLICT, (Pos){0},
-                   "the plan %.*s is already being run by %s; wait, or end that with `muster plan "
-                   "cancel %.*s`",
-                   STR_ARG(plan_name), record.driver.len ? record.driver.ptr : "another process",
-                   STR_ARG(plan_name));
 }
 
 /* Says whether nobody drives a plan that has not ended. */
@@ -231,6 +263,24 @@ bool records_log_page(Arena *arena, Store *store, int64_t plan_id, Str action, i
         vec_push(arena, page,
                  (LogEntry){row_int(row, 0), row_int(row, 1), row_int(row, 2), row_text(row, 3),
                             row_text(row, 4)});
+    }
+    return true;
+}
+
+bool records_published(Arena *arena, Store *store, int64_t plan_id, Str action, const Value **out,
+                       Error *err) {
+    const Value *rows, *value;
+    Value *published = map_new(arena);
+    *out = published;
+    if (!store_query(arena, store,
+                     SQL("SELECT name, value FROM published WHERE plan_id = $1 AND action = $2",
+                         sql_int(plan_id), sql_text(action)),
+                     &rows, err))
+        return false;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (!json_parse(arena, row_text(rows->items[i], 1), (JsonSource){0}, &value, err))
+            return false;
+        map_set_str(arena, published, row_text(rows->items[i], 0), value);
     }
     return true;
 }

@@ -17,6 +17,11 @@ MUST_USE bool records_find(Arena *arena, Store *store, Str name, PlanRecord *out
 MUST_USE bool records_get(Arena *arena, Store *store, Str name, PlanRecord *out, Error *err);
 MUST_USE bool records_source(Arena *arena, Store *store, int64_t plan_id, PlanSource *out,
                              Error *err);
+/* Makes the plan's row if `record` has none, keeps its source, and notes who has applied that. */
+MUST_USE bool records_write_source(Arena *arena, Store *store, const Plan *plan, Str actor,
+                                   PlanRecord *record, Error *err);
+/* The folder of a plan that was submitted without one. */
+const char *records_workspace(Arena *arena, const Store *store, int64_t plan_id);
 /* Fills in `state->actions`. One that has no row is pending, with the id 0. */
 MUST_USE bool records_read_actions(Arena *arena, Store *store, PlanState *state, Error *err);
 MUST_USE bool records_write_action(Store *store, const ActionRecord *record, Error *err);
@@ -24,8 +29,19 @@ MUST_USE bool records_write_plan(Store *store, const PlanRecord *record, Error *
 
 /* The name of the lock that whoever drives or changes the plan holds. */
 Str records_lock_name(Arena *arena, Str plan_name);
-/* Takes that lock. If another has it, that is ERROR_CONFLICT, which says who. */
-MUST_USE bool records_lock(Store *store, Str plan_name, Lock **lock, Error *err);
+/* `SCOPED(plan_lock_release) PlanLock lock = {0};` */
+typedef struct {
+    Lock *foreground; /* keeps supervisors away */
+    Lock *plan;
+} PlanLock;
+
+/* Takes that lock, also from a supervisor that only heals the plan. If another has it, that is
+ * ERROR_CONFLICT, which says who. */
+MUST_USE bool records_lock(Store *store, Str plan_name, PlanLock *lock, Error *err);
+void plan_lock_release(PlanLock *lock);
+/* Whether someone holds a PlanLock, or is about to. */
+bool records_is_in_foreground(Store *store, Str plan_name);
+MUST_USE bool records_fail_driven(const PlanRecord *record, Error *err);
 
 typedef struct {
     int64_t id, attempt, at;

@@ -6,6 +6,8 @@
 
 #include <stdatomic.h>
 
+enum { DEFAULT_ACTIONS_AT_ONCE = 512, DEFAULT_HEALING_RATE = 4, DEFAULT_WATCH_LIMIT = 200 };
+
 /* Any thread may read these. */
 typedef struct {
     atomic_size_t driven_plans, running_actions;
@@ -13,9 +15,13 @@ typedef struct {
 } SupervisorCounts;
 
 typedef struct {
-    Str actor;                /* of what nobody has asked for, such as healing */
+    Str actor;            /* of what nobody has asked for, such as healing */
     size_t parallel;          /* actions at once in all plans; 0 for the default */
-    double interval;          /* as in DriveOptions */
+    double interval;          /* as in DriveOptions; 0 for the default */
+    /* Of finished plans, in observations a second, all together; 0 for the default. */
+    double healing_rate;
+    bool skips_healing;
+    size_t watch_limit;   /* further actions are observed in turn; 0 for the default */
     double drain_seconds;     /* how long running actions may go on after an interrupt */
     Delegate *delegate;       /* may be NULL */
     SupervisorCounts *counts; /* may be NULL */

@@ -45,6 +45,23 @@ static const char *const migrations[] = {
     "CREATE INDEX claims_by_plan ON claims (plan_id);",
 
     /* Version 2 */
+    "ALTER TABLE plans ADD COLUMN submitted_digest TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE plans ADD COLUMN submitters TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE plans ADD COLUMN submission TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE plans ADD COLUMN parallel BIGINT NOT NULL DEFAULT 0;"
+    "ALTER TABLE plans ADD COLUMN calls BIGINT NOT NULL DEFAULT 0;"
+    "ALTER TABLE plans ADD COLUMN needs_upkeep BIGINT NOT NULL DEFAULT 0;"
+    "CREATE INDEX plans_by_seniority ON plans (seniority);"
+    "CREATE INDEX plans_submitted ON plans (id) WHERE submission <> '';"
+    "CREATE INDEX plans_called ON plans (id) WHERE calls > 0;"
+    "CREATE INDEX plans_in_upkeep ON plans (id) WHERE needs_upkeep = 1;"
+    "CREATE INDEX plans_unfinished ON plans (id)"
+    " WHERE status IN ('Pending', 'Running', 'Waiting', 'Interrupted');"
+    "ALTER TABLE actions ADD COLUMN confirmed_at BIGINT NOT NULL DEFAULT 0;"
+    "CREATE INDEX actions_by_name ON actions (name, started_at);"
+    "CREATE TABLE published (plan_id BIGINT NOT NULL REFERENCES plans ON DELETE CASCADE,"
+    " action TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,"
+    " PRIMARY KEY (plan_id, action, name));"
     "",
 };
 

@@ -4,7 +4,7 @@
 #include "cli/plan/session.h"
 #include "cli/plan/view.h"
 
-enum { DEFAULT_PARALLEL = 16, PARALLEL_LIMIT = 1000, DEFAULT_INTERVAL_SECONDS = 5 };
+
 
 typedef struct {
     StateOptions state;

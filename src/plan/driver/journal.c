@@ -1,5 +1,4 @@
-/* Gathers what happens, and stores it in one transaction, so that many actions share one wait for
- * the disk. */
+/* Gathers what happens to a plan until it is committed. */
 #include "plan/driver/driver.h"
 
 void journal_open(Driver *driver) {
@@ -37,26 +36,43 @@ void journal_note(Driver *driver, const char *event, Str detail) {
 
 void journal_report(void *context, Change change, Str event, Str detail) {
     Driver *driver = context;
+    Spectator *spectator = driver->options->spectator;
+    SupervisorCounts *counts = driver->engine->options.counts;
     if (event.len) {
         journal_touch(driver, change.index);
         add_entry(driver, change.index, event, detail);
     }
-    driver->options->spectator->changed(driver->options->spectator, &driver->state, change);
+    if (counts) {
+        counts->succeeded_actions += str_is(event, "Succeeded");
+        counts->failed_actions += str_is(event, "Failed");
+    }
+    if (spectator)
+        spectator->changed(spectator, &driver->state, change);
 }
 
-void journal_log(Driver *driver, LogLines lines) {
+void journal_write(Driver *driver, Writing writing) {
     Journal *journal = &driver->journal;
-    driver->options->spectator->logged(driver->options->spectator, &driver->state, lines.index,
-                                       lines.text);
+    Spectator *spectator = driver->options->spectator;
+    if (spectator && !writing.name.len)
+        spectator->logged(spectator, &driver->state, writing.index, writing.text);
     /* What room is left is for the results. */
     if (driver->fault.message.len)
         return;
-    lines.text = str_copy(journal->arena, lines.text);
-    vec_push(journal->arena, &journal->logs, lines);
+    writing.name = str_copy(journal->arena, writing.name);
+    writing.text = str_copy(journal->arena, writing.text);
+    vec_push(journal->arena, &journal->writings, writing);
+}
+
+static void note_upkeep(Driver *driver) {
+    PlanRecord *record = &driver->state.record;
+    bool is_needed = reconciler_needs_upkeep(driver->reconciler);
+    driver->journal.plan_is_dirty |= record->needs_upkeep != is_needed;
+    record->needs_upkeep = is_needed;
 }
 
 void journal_set_status(Driver *driver, PlanStatus status, Str message) {
     PlanRecord *record = &driver->state.record;
+    note_upkeep(driver);
     if (record->status == status && str_equal(record->message, message))
         return;
     arena_reset(driver->message_arena);
@@ -76,73 +92,4 @@ void journal_forget(Driver *driver, size_t index) {
         if (!str_equal(journal->audit.items[i].action, name))
             journal->audit.items[kept++] = journal->audit.items[i];
     journal->audit.count = kept;
-}
-
-/* A decision is kept until it is followed, or its action waits for it no longer. */
-static bool write_action(Driver *driver, size_t index, Error *err) {
-    const PlanAction *action = &driver->state.plan->actions.items[index];
-    const ActionRecord *record = &driver->state.actions[index];
-    return records_write_action(driver->host.store, record, err) &&
-           (action->nature != NATURE_APPROVAL ||
-            store_run(
-                driver->host.store,
-                SQL("DELETE FROM decisions WHERE plan_id = $1 AND action = $2 AND subject <> $3",
-                    sql_int(driver->state.record.id), sql_text(action->name),
-                    sql_text(str_from(record->status == PLAN_WAITING ? record->tried.text : ""))),
-                err));
-}
-
-static bool write_log(Driver *driver, const LogLines *lines, Error *err) {
-    return store_run(driver->host.store,
-                     SQL("INSERT INTO logs (plan_id, action, attempt, at, text)"
-                         " VALUES ($1, $2, $3, $4, $5)",
-                         sql_int(driver->state.record.id),
-                         sql_text(driver->state.plan->actions.items[lines->index].name),
-                         sql_int(lines->attempt), sql_int(lines->at), sql_text(lines->text)),
-                     err);
-}
-
-/* Once new content has succeeded, objects that only its old content had are free. */
-static bool write_plan(Driver *driver, Error *err) {
-    const PlanRecord *record = &driver->state.record;
-    return records_write_plan(driver->host.store, record, err) &&
-           (record->status != PLAN_SUCCEEDED ||
-            store_run(driver->host.store,
-                      SQL("DELETE FROM claims WHERE plan_id = $1 AND digest <> $2",
-                          sql_int(record->id), sql_text(str_from(record->digest.text))),
-                      err));
-}
-
-static bool write_all(Driver *driver, Transaction *transaction, Error *err) {
-    Journal *journal = &driver->journal;
-    size_t log_count = journal->logs.count;
-    journal->logs.count = 0;
-    if (!transaction->store && !transaction_begin(transaction, driver->host.store, err))
-        return false;
-    for (size_t i = 0; i < journal->dirty.count; i++)
-        if (journal->is_dirty[journal->dirty.items[i]] &&
-            !write_action(driver, journal->dirty.items[i], err))
-            return false;
-    for (size_t i = 0; i < log_count; i++)
-        if (!write_log(driver, &journal->logs.items[i], err))
-            return false;
-    return (!journal->plan_is_dirty || write_plan(driver, err)) &&
-           audit_append(transaction, journal->audit.items, journal->audit.count, err) &&
-           transaction_commit(transaction, err);
-}
-
-bool journal_commit(Driver *driver, Transaction *transaction, Error *err) {
-    Journal *journal = &driver->journal;
-    if (!journal->dirty.count && !journal->logs.count && !journal->plan_is_dirty)
-        return true;
-    if (!driver->options->dry_run) {
-        if (!write_all(driver, transaction, err))
-            return false;
-        store_notify(driver->host.store, CHANNEL_PROGRESS);
-    }
-    for (size_t i = 0; i < journal->dirty.count; i++)
-        journal->is_dirty[journal->dirty.items[i]] = false;
-    arena_reset(journal->arena);
-    *journal = (Journal){journal->arena, journal->is_dirty};
-    return true;
 }

@@ -2,8 +2,11 @@
 
 #include "base/thread.h"
 
+#include <errno.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+enum { IDLE_SECONDS = 10 };
 
 typedef struct {
     Chore *first, *last;
@@ -11,9 +14,10 @@ typedef struct {
 
 struct Workers {
     pthread_mutex_t lock;
-    pthread_cond_t wanted;
-    Arena *arena;
-    VEC(pthread_t) threads;
+    pthread_cond_t wanted, emptied;
+    size_t threads;
+    pthread_t last_retired; /* each thread that ends joins the one before it */
+    bool has_retired;
     Chain waiting, done;
     size_t unfinished;
     bool closing;
@@ -26,16 +30,25 @@ static void chain_add(Chain *chain, Chore *chore) {
     chain->last = chore;
 }
 
+/* NULL if the thread is no longer needed. */
+static Chore *await_chore(Workers *workers) {
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += IDLE_SECONDS;
+    while (!workers->waiting.first && !workers->closing &&
+           pthread_cond_clockwait(&workers->wanted, &workers->lock, CLOCK_MONOTONIC, &until) !=
+               ETIMEDOUT)
+        continue;
+    Chore *chore = workers->waiting.first;
+    if (chore)
+        workers->waiting.first = chore->next;
+    return chore;
+}
+
 static void *serve(void *argument) {
     Workers *workers = argument;
     pthread_mutex_lock(&workers->lock);
-    while (workers->waiting.first || !workers->closing) {
-        Chore *chore = workers->waiting.first;
-        if (!chore) {
-            pthread_cond_wait(&workers->wanted, &workers->lock);
-            continue;
-        }
-        workers->waiting.first = chore->next;
+    for (Chore *chore; (chore = await_chore(workers));) {
         pthread_mutex_unlock(&workers->lock);
         chore->run(chore);
         pthread_mutex_lock(&workers->lock);
@@ -44,7 +57,15 @@ static void *serve(void *argument) {
             workers_wake(workers);
         chain_add(&workers->done, chore);
     }
+    pthread_t earlier = workers->last_retired;
+    bool has_earlier = workers->has_retired;
+    workers->last_retired = pthread_self();
+    workers->has_retired = true;
+    if (--workers->threads == 0)
+        pthread_cond_signal(&workers->emptied);
     pthread_mutex_unlock(&workers->lock);
+    if (has_earlier)
+        pthread_join(earlier, NULL);
     return NULL;
 }
 
@@ -53,15 +74,17 @@ static void workers_close(void *resource) {
     pthread_mutex_lock(&workers->lock);
     workers->closing = true;
     pthread_cond_broadcast(&workers->wanted);
+    while (workers->threads)
+        pthread_cond_wait(&workers->emptied, &workers->lock);
     pthread_mutex_unlock(&workers->lock);
-    for (size_t i = 0; i < workers->threads.count; i++)
-        pthread_join(workers->threads.items[i], NULL);
+    if (workers->has_retired)
+        pthread_join(workers->last_retired, NULL);
     close(workers->fd);
 }
 
 bool workers_new(Arena *arena, Workers **out, Error *err) {
     Workers *workers = *out = arena_one(arena, Workers);
-    *workers = (Workers){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, arena,
+    *workers = (Workers){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
                          .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (workers->fd < 0)
         return fail_errno(err, "cannot make an event descriptor");
@@ -72,9 +95,9 @@ bool workers_new(Arena *arena, Workers **out, Error *err) {
 bool workers_start(Workers *workers, Chore *chore, Error *err) {
     pthread_t thread;
     pthread_mutex_lock(&workers->lock);
-    bool has_thread = workers->unfinished < workers->threads.count;
+    bool has_thread = workers->unfinished < workers->threads;
     if (!has_thread && (has_thread = thread_start(&thread, serve, workers)))
-        vec_push(workers->arena, &workers->threads, thread);
+        workers->threads++;
     if (has_thread) {
         workers->unfinished++;
         chain_add(&workers->waiting, chore);

@@ -1,5 +1,5 @@
-/* Threads that each take one chore at a time. There are as many as there have been chores at once.
- */
+/* Threads that each take one chore at a time. There are as many as there have lately been chores at
+ * once. */
 #pragma once
 
 #include "base/error.h"
@@ -10,6 +10,7 @@
 typedef struct Chore Chore;
 struct Chore {
     void (*run)(Chore *chore);
+    void (*finish)(Chore *chore); /* for whoever takes it when it is done */
     Chore *next;
 };
 

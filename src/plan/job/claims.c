@@ -91,13 +91,10 @@ static bool lock_object(Job *job, Str object, Lock **lock, Error *err) {
     return false;
 }
 
-bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
+static bool try_to_claim(Job *job, Str object, Claim *claim, Error *err) {
     const JobHost *host = job->inside->host;
     Owner owner;
     claim_release(claim);
-    object = job_sanitize(job, job->arena, object);
-    if (host->plan->namespace.len)
-        object = str_format(job->arena, "%.*s, for %s", STR_ARG(object), host->plan->namespace.ptr);
     if ((!host->dry_run && !lock_object(job, object, &claim->lock, err)) ||
         !read_owner(job, object, &owner, err))
         return false;
@@ -113,6 +110,57 @@ bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
     bool is_noted = is_this_plan && str_equal(owner.action, job->inside->action->name) &&
                     token_equal(owner.digest, host->plan->digest);
     return is_noted || host->dry_run || take_over(job, object, &owner, err);
+}
+
+bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
+    Str namespace = job->inside->host->plan->namespace;
+    job->inside->has_claimed = true;
+    object = job_sanitize(job, job->arena, object);
+    if (namespace.len)
+        object = str_format(job->arena, "%.*s, for %s", STR_ARG(object), namespace.ptr);
+    while (!try_to_claim(job, object, claim, err))
+        if (err->kind != ERROR_UNREACHABLE || !interruptible_sleep(OUTAGE_PAUSE_SECONDS, err))
+            return false;
+    return true;
+}
+
+static bool note_confirmation(const Job *job, int64_t at, Error *err) {
+    const JobHost *host = job->inside->host;
+    SCOPED(transaction_end) Transaction transaction = {0};
+    return transaction_begin(&transaction, host->store, err) &&
+           store_run(host->store,
+                     SQL("UPDATE actions SET confirmed_at = $3 WHERE plan_id = $1 AND name = $2",
+                         sql_int(host->record.id), sql_text(job->inside->action->name), sql_int(at)),
+                     err) &&
+           transaction_commit(&transaction, err);
+}
+
+bool claims_check_namesakes(Job *job, Error *err) {
+    const JobHost *host = job->inside->host;
+    const Value *row;
+    if (!host->yields_to_namesakes || !job->is_healing || job->inside->has_claimed)
+        return true;
+    if (!store_query_one(job->arena, host->store,
+                         SQL("SELECT plans.name, other.started_at, other.finished_at"
+                             " FROM actions own JOIN actions other ON other.name = own.name"
+                             " JOIN plans ON plans.id = other.plan_id"
+                             " WHERE own.plan_id = $1 AND own.name = $2 AND seniority > $3"
+                             " AND other.started_at > own.confirmed_at"
+                             " AND other.started_at >= own.started_at"
+                             " ORDER BY other.started_at DESC LIMIT 1",
+                             sql_int(host->record.id), sql_text(job->inside->action->name),
+                             sql_int(host->record.seniority)),
+                         &row, err))
+        return false;
+    if (row && job->differs) {
+        job->differs = false;
+        job->inside->superseded_by =
+            str_format(job->arena, "%s has run an action of this name since, and may have meant"
+                       " the difference", row_text(row, 0).ptr);
+        return true;
+    }
+    bool has_ended = row && row_int(row, 2) && row_int(row, 2) < job->inside->created_at;
+    return !has_ended || note_confirmation(job, row_int(row, 1), err);
 }
 
 void claim_release(Claim *claim) {

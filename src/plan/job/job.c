@@ -1,5 +1,6 @@
 #include "plan/job/job.h"
 
+#include "base/interrupt.h"
 #include "base/path.h"
 #include "base/utf8.h"
 #include "plan/reconcile/inputs.h"
@@ -9,7 +10,7 @@
 Job *job_new(Arena *arena, JobHost *host, size_t index, Value *root) {
     const PlanAction *action = &host->plan->actions.items[index];
     JobInside *inside = arena_one(arena, JobInside);
-    *inside = (JobInside){.host = host, .index = index, .action = action, .root = root};
+    *inside = (JobInside){.host = host, .index = index, .action = action, .root = root, .created_at = wall_milliseconds()};
     for (size_t i = 0; i < LOG_STREAMS; i++)
         inside->open_lines[i].arena = arena;
     Job *job = arena_one(arena, Job);
@@ -61,6 +62,43 @@ const char *job_path(const Job *job, const char *path) {
 
 void job_suspect_drift(Job *job) {
     job->inside->host->suspect(job->inside->host, job->inside->index);
+}
+
+static const Value *sanitized(const Job *job, Arena *arena, const Value *value) {
+    if (value_is(value, VALUE_STRING))
+        return value_string(arena, job_sanitize(job, arena, value->text));
+    if (!value_is(value, VALUE_LIST) && !value_is(value, VALUE_MAP))
+        return value;
+    Value *copy = value_is(value, VALUE_LIST) ? list_new(arena) : map_new(arena);
+    for (size_t i = 0; i < value->count; i++)
+        if (value_is(value, VALUE_LIST))
+            list_push(arena, copy, sanitized(job, arena, value->items[i]));
+        else
+            map_put(arena, copy, sanitized(job, arena, value->entries[i].key),
+                    sanitized(job, arena, value->entries[i].value));
+    return copy;
+}
+
+void job_publish(Job *job, const char *name, const Value *value) {
+    SCRATCH(scratch);
+    JobHost *host = job->inside->host;
+    JsonStyle compact = {.item_separator = ",", .key_separator = ":", .keep_unicode = true};
+    Buf json = {.arena = scratch};
+    if (!host->publish)
+        return;
+    bool fits =
+        json_write(&json, sanitized(job, scratch, value), &compact, &(Error){.arena = scratch}) &&
+        json.len <= JOB_PUBLISHED_LIMIT;
+    host->publish(host, job, name, fits ? buf_str(&json) : S("null"));
+}
+
+void job_doze(Job *job, double seconds) {
+    job->inside->is_dozing = true;
+    job->inside->doze_seconds = seconds;
+}
+
+bool job_is_abandoned(const Job *job) {
+    return job->inside->is_abandoned;
 }
 
 static bool prepare_rendered(Job *job, Error *err) {
@@ -136,12 +174,14 @@ static bool perform(Job *job, JobStep step, Error *err) {
 }
 
 bool job_perform(Job *job, JobStep step, Error *err) {
-    bool done = perform(job, step, err);
+    bool done = perform(job, step, err) && (step != JOB_OBSERVE || claims_check_namesakes(job, err));
     Str diff = job_sanitize(job, job->arena, buf_str(&job->diff));
     job->diff = (Buf){.arena = job->arena};
     buf_add(&job->diff, diff);
-    if (done && step == JOB_OBSERVE && job->differs && !job->inside->host->dry_run)
+    if (done && step == JOB_OBSERVE && job->differs && !job->inside->host->dry_run && diff.len) {
         job_log_text(job, diff);
+        job_publish(job, "diff", value_string(job->arena, diff));
+    }
     job_log_flush(job);
     if (!(done && step == JOB_OBSERVE && job->differs))
         keep_storable_outputs(job);

@@ -8,7 +8,10 @@
 
 #include <stdatomic.h>
 
-enum { JOB_LOG_LIMIT = 16 << 20, JOB_OUTPUTS_LIMIT = 1 << 20, JOB_MESSAGE_LIMIT = 2000 };
+enum { JOB_LOG_LIMIT = 16 << 20, JOB_OUTPUTS_LIMIT = 1 << 20, JOB_MESSAGE_LIMIT = 2000, JOB_PUBLISHED_LIMIT = 4 << 20 };
+
+/* Between tries while the store is out of reach. */
+#define OUTAGE_PAUSE_SECONDS 0.25
 
 /* What a drive lends to its jobs. Its functions are called on their threads. */
 typedef struct JobHost JobHost;
@@ -18,10 +21,13 @@ struct JobHost {
     PlanRecord record; /* as the drive began */
     Str actor;
     bool dry_run;
+    bool yields_to_namesakes; /* see `claims_check_namesakes` */
     Secrets *secrets;
     /* Whole, masked lines. */
     void (*log)(JobHost *host, Job *job, Str lines);
     void (*suspect)(JobHost *host, size_t index);
+    /* Masked JSON. May be NULL. */
+    void (*publish)(JobHost *host, Job *job, const char *name, Str json);
 };
 
 /* A line that is still being written. */
@@ -33,11 +39,15 @@ typedef struct JobInside {
     const PlanAction *action;
     Value *root; /* what its templates see */
     const void *args;
+    int64_t created_at;
     Token effort;
     atomic_int process; /* the program that it is running, or 0 */
     Buf open_lines[LOG_STREAMS];
     size_t logged;
-    bool has_edited_files;
+    bool has_edited_files, has_claimed;
+    bool is_dozing;
+    double doze_seconds;
+    atomic_bool is_abandoned;
     Str superseded_by; /* says which plan has one of its objects */
     Kube *cluster;     /* under a Tenancy, as its service account; set by the Delegate */
     void *owner;       /* the host's own */
@@ -58,6 +68,10 @@ MUST_USE bool job_rehearse(const Plan *plan, size_t index, Error *err);
  * the options name another. */
 MUST_USE bool job_open_cluster(Arena *arena, const Job *job, const KubeOptions *options, Kube **out,
                                Error *err);
+
+/* After an observation for healing that has claimed no object. A difference that has appeared while
+ * a newer plan ran an action of the same name may be that one's doing, so it supersedes this one. */
+MUST_USE bool claims_check_namesakes(Job *job, Error *err);
 
 /* Of the local files that the plan's actions name, as they are now. */
 Token files_digest(const JobHost *host);

@@ -57,6 +57,18 @@ static void follow_decision(Reconciler *reconciler, size_t index, Token revision
     order_settle(reconciler, index, NO_ACTION);
 }
 
+static void announce(Reconciler *reconciler, size_t index, Token subject) {
+    Progress *progress = &reconciler->progress[index];
+    if (action_at_index(reconciler, index)->executor->act &&
+        !token_equal(progress->announced, subject))
+        queue_push(reconciler->arena, &reconciler->unannounced, index);
+    progress->announced = subject;
+}
+
+bool reconciler_next_to_announce(Reconciler *reconciler, size_t *index) {
+    return queue_pop(&reconciler->unannounced, index);
+}
+
 void decide_approval(Reconciler *reconciler, size_t index) {
     const Plan *plan = reconciler->plan;
     const PlanAction *action = action_at_index(reconciler, index);
@@ -97,10 +109,12 @@ void decide_approval(Reconciler *reconciler, size_t index) {
         ask(reconciler, index, is_voided);
     int64_t deadline =
         action->policy.timeout > 0 ? record->started_at + milliseconds(action->policy.timeout) : 0;
-    if (deadline && reconciler->now >= deadline)
+    if (deadline && reconciler->now >= deadline) {
         refuse(reconciler, index, S("timed out: nobody approved it"));
-    else
-        order_park(reconciler, index, deadline);
+        return;
+    }
+    announce(reconciler, index, subject);
+    order_park(reconciler, index, deadline);
 }
 
 void reconciler_decide(Reconciler *reconciler, size_t index, Decision decision) {

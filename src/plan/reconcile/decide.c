@@ -121,7 +121,9 @@ static bool must_await_leftovers(const Reconciler *reconciler, size_t index) {
 void decide_start_work(Reconciler *reconciler, size_t index, WorkKind kind) {
     Progress *progress = &reconciler->progress[index];
     double timeout = action_at_index(reconciler, index)->policy.timeout;
-    int64_t start = kind == WORK_AWAIT ? record_at(reconciler, index)->started_at : reconciler->now;
+    int64_t start = kind == WORK_AWAIT || progress->work.is_rejoining
+                        ? record_at(reconciler, index)->started_at
+                        : reconciler->now;
     progress->work.kind = kind;
     progress->work.deadline = timeout > 0 ? start + milliseconds(timeout) : 0;
     progress->stage = STAGE_WORKING;
@@ -156,9 +158,28 @@ static Token fingerprint_of(const Reconciler *reconciler, size_t index) {
     return inputs_fingerprint(reconciler->state, index, reconciler->progress[index].cause);
 }
 
+/* Whatever has failed meanwhile, work that goes on elsewhere is followed to its end. */
+static void rejoin(Reconciler *reconciler, size_t index) {
+    const ActionRecord *record = record_at(reconciler, index);
+    Progress *progress = &reconciler->progress[index];
+    progress->has_begun = true;
+    progress->fingerprint = fingerprint_of(reconciler, index);
+    progress->work = (Work){.index = index,
+                            .is_new = !token_equal(record->done, progress->fingerprint),
+                            .is_rejoining = true,
+                            .is_abandoned = reconciler->cancelled_by.ptr ||
+                                            !token_equal(record->tried, progress->fingerprint)};
+    record_report(reconciler, index, NULL, (Str){0});
+    decide_start_work(reconciler, index, WORK_ACT);
+}
+
 bool decide_action(Reconciler *reconciler, size_t index) {
     const ActionRecord *record = record_at(reconciler, index);
     Progress *progress = &reconciler->progress[index];
+    if (is_under_way_elsewhere(reconciler, index)) {
+        rejoin(reconciler, index);
+        return true;
+    }
     progress->has_begun = false;
     if (decide_if_blocked(reconciler, index) || settle_if_unpredictable(reconciler, index) ||
         settle_if_unwanted(reconciler, index))

@@ -19,6 +19,51 @@ void healing_enlist(Reconciler *reconciler, size_t index) {
         reconciler->next_sweep_at = reconciler->now + milliseconds(reconciler->options.interval);
 }
 
+/* It has succeeded, and at most its healing has gone wrong since. */
+static bool is_kept_up(const Reconciler *reconciler, size_t index) {
+    const PlanAction *action = action_at_index(reconciler, index);
+    const ActionRecord *record = record_at(reconciler, index);
+    return action->nature == NATURE_OBSERVED && !action->is_remedy && token_is_set(record->done) &&
+           (record->status == PLAN_SUCCEEDED || record->status == PLAN_RUNNING ||
+            record->status == PLAN_INTERRUPTED || (record->status == PLAN_FAILED && !record->round));
+}
+
+void healing_start(Reconciler *reconciler) {
+    reconciler->first_failure = reconciler->stopper = NO_ACTION;
+    reconciler->is_concluded = true;
+    reconciler->next_sweep_at = reconciler->now;
+    for (size_t i = 0; i < reconciler->plan->actions.count; i++) {
+        Progress *progress = &reconciler->progress[i];
+        progress->stage = STAGE_SETTLED;
+        if (!is_kept_up(reconciler, i))
+            continue;
+        progress->fingerprint = record_at(reconciler, i)->done;
+        progress->is_unhealed = record_at(reconciler, i)->status == PLAN_FAILED;
+        reconciler->unhealed += progress->is_unhealed;
+        healing_enlist(reconciler, i);
+    }
+}
+
+bool reconciler_needs_upkeep(const Reconciler *reconciler) {
+    if (!reconciler->is_concluded || reconciler->first_failure != NO_ACTION ||
+        reconciler->cancelled_by.ptr)
+        return false;
+    for (size_t i = 0; i < reconciler->plan->actions.count; i++)
+        if (is_kept_up(reconciler, i))
+            return true;
+    return false;
+}
+
+bool reconciler_is_resting(const Reconciler *reconciler) {
+    return !healing_may_run(reconciler) ||
+           (!reconciler->healing && !reconciler->suspects.list.count &&
+            reconciler->next_sweep_at > reconciler->now);
+}
+
+void reconciler_set_interval(Reconciler *reconciler, double interval) {
+    reconciler->options.interval = interval;
+}
+
 bool reconciler_next_to_watch(Reconciler *reconciler, size_t *index) {
     while (reconciler->watches_handed_out < reconciler->healable.count) {
         *index = reconciler->healable.items[reconciler->watches_handed_out++];
@@ -57,7 +102,8 @@ static void sweep(Reconciler *reconciler) {
     reconciler->next_sweep_at = 0;
     for (size_t i = 0; i < reconciler->healable.count; i++) {
         Progress *progress = &reconciler->progress[reconciler->healable.items[i]];
-        if (waits_for_sweep(progress))
+        if (waits_for_sweep(progress) &&
+            record_at(reconciler, reconciler->healable.items[i])->status != PLAN_SUPERSEDED)
             enqueue(reconciler, reconciler->healable.items[i]);
         progress->recent_heals = 0;
     }

@@ -26,6 +26,7 @@ typedef struct {
     bool is_alone;       /* no process of an earlier effort is left */
     bool is_unpredicted; /* a dry run cannot tell its results */
     Decision decision;
+    Token announced; /* the subject of an approval */
     Arena *texts; /* those of its record */
 
     const Value *inputs; /* as they were when it settled, for healing */
@@ -46,7 +47,7 @@ struct Reconciler {
     Progress *progress;
     int64_t now;
 
-    Queue ready;
+    Queue ready, unannounced;
     Indexes parked;
     int64_t earliest_wake;
     size_t working, approvals_waiting;
@@ -80,6 +81,9 @@ static inline int64_t milliseconds(double seconds) {
 
 void queue_push(Arena *arena, Queue *queue, size_t index);
 bool queue_pop(Queue *queue, size_t *index);
+
+/* Its work was begun, and goes on without a driver. */
+bool is_under_way_elsewhere(const Reconciler *reconciler, size_t index);
 
 /* order.c: which action's turn it is. */
 void order_start(Reconciler *reconciler);
@@ -124,6 +128,8 @@ void decide_approval(Reconciler *reconciler, size_t index);
 void predict_change(Reconciler *reconciler, size_t index, Str message, const Result *observed);
 
 /* healing.c */
+/* Takes up a plan that has concluded before. */
+void healing_start(Reconciler *reconciler);
 bool healing_may_run(const Reconciler *reconciler);
 void healing_enlist(Reconciler *reconciler, size_t index);
 bool healing_next(Reconciler *reconciler, size_t *index);

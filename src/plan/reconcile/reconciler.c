@@ -7,8 +7,17 @@ static void release_texts(void *resource) {
         arena_free(reconciler->progress[i].texts);
 }
 
+bool is_under_way_elsewhere(const Reconciler *reconciler, size_t index) {
+    const ActionRecord *record = record_at(reconciler, index);
+    const ReconcilerOptions *options = &reconciler->options;
+    return record->status == PLAN_RUNNING && token_is_set(record->effort) && !options->dry_run &&
+           options->is_detached && options->is_detached(options->context, index);
+}
+
 static void take_stock(Reconciler *reconciler, size_t index) {
     const ActionRecord *record = record_at(reconciler, index);
+    if (is_under_way_elsewhere(reconciler, index))
+        return;
     if (record->status == PLAN_RUNNING)
         record_interrupt(reconciler, index);
     else if (reconciler->options.is_changed && record->status != PLAN_INTERRUPTED &&
@@ -42,6 +51,10 @@ Reconciler *reconciler_new(Arena *arena, PlanState *state, const ReconcilerOptio
         reconciler->progress[i] = (Progress){.blocker = NO_ACTION, .cause = NO_ACTION};
         reconciler->superseded += state->actions[i].status == PLAN_SUPERSEDED;
         take_stock(reconciler, i);
+    }
+    if (options->only_heals) {
+        healing_start(reconciler);
+        return reconciler;
     }
     order_start(reconciler);
     for (size_t i = 0; i < count; i++)

@@ -11,10 +11,14 @@ typedef struct {
     bool dry_run, watch;
     double interval;
     bool is_changed; /* the records are those of a plan with other content */
+    bool only_restores; /* drift that the first pass finds is no reason to redo dependents */
+    bool only_heals;    /* the plan has concluded before, so there is no first pass */
     /* `event` and `detail` are for the audit log. Without an event, nothing needs to be stored. */
     void (*report)(void *context, Change change, Str event, Str detail);
     /* Of the local files that the plan's actions name, as they are now. */
     Token (*digest_files)(void *context);
+    /* Whether the action's work outlives its driver. May be NULL. */
+    bool (*is_detached)(void *context, size_t index);
     void *context;
 } ReconcilerOptions;
 
@@ -32,6 +36,8 @@ typedef struct {
     WorkKind kind;
     size_t index;
     bool is_new, is_healing;
+    bool is_rejoining; /* an earlier driver began it */
+    bool is_abandoned; /* and it is to be given up */
     int64_t deadline; /* 0 for none */
 } Work;
 
@@ -69,6 +75,14 @@ int64_t reconciler_wake_time(const Reconciler *reconciler);
 bool reconciler_is_concluded(const Reconciler *reconciler);
 PlanStatus reconciler_status(const Reconciler *reconciler, Arena *arena, Str *message);
 
+/* The next approval that waits, and whose executor is to tell somebody so. */
+bool reconciler_next_to_announce(Reconciler *reconciler, size_t *index);
+
+/* Whether it has concluded with actions that healing would keep up. */
+bool reconciler_needs_upkeep(const Reconciler *reconciler);
+/* No action is suspected of drift, and none is due to be observed. */
+bool reconciler_is_resting(const Reconciler *reconciler);
+void reconciler_set_interval(Reconciler *reconciler, double interval);
 /* Under `watch`: the next action that is to be healed from now on and can be watched. */
 bool reconciler_next_to_watch(Reconciler *reconciler, size_t *index);
 void reconciler_suspect(Reconciler *reconciler, size_t index);

@@ -92,7 +92,7 @@ static void finish_stopped(Reconciler *reconciler, size_t index) {
         record_fail(reconciler, index,
                     &(Result){RESULT_STOPPED, str_format(scratch, "cancelled by %s",
                                                          reconciler->cancelled_by.ptr)});
-    else if (progress->has_begun)
+    else if (progress->has_begun && !is_under_way_elsewhere(reconciler, index))
         record_interrupt(reconciler, index);
     if (progress->work.is_healing)
         healing_finished(reconciler, index, !progress->is_unhealed);
@@ -129,7 +129,12 @@ bool reconciler_finish(Reconciler *reconciler, size_t index, const Result *resul
     Progress *progress = &reconciler->progress[index];
     reconciler->now = now;
     reconciler->working--;
-    if (result->kind == RESULT_STOPPED) {
+    if (progress->work.is_rejoining &&
+        !token_equal(record_at(reconciler, index)->tried, progress->fingerprint)) {
+        record_fail(reconciler, index,
+                    &(Result){RESULT_STOPPED, S("given up, as its inputs have changed")});
+        order_enqueue(reconciler, index);
+    } else if (result->kind == RESULT_STOPPED) {
         finish_stopped(reconciler, index);
     } else if (progress->work.kind == WORK_AWAIT && result->kind == RESULT_DONE) {
         progress->is_alone = true;

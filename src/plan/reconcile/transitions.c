@@ -73,7 +73,8 @@ void record_begin_attempt(Reconciler *reconciler, size_t index) {
 
 /* Under --watch, what is only restored is no reason to repeat the steps that follow it. */
 static bool only_restores(const Reconciler *reconciler, size_t index) {
-    return reconciler->options.watch && !reconciler->progress[index].work.is_new;
+    const Work *work = &reconciler->progress[index].work;
+    return (reconciler->options.only_restores || work->is_healing) && !work->is_new;
 }
 
 void record_intend(Reconciler *reconciler, size_t index) {
