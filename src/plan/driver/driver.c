@@ -55,7 +55,8 @@ void driver_drop_starting(Driver *driver) {
 
 void driver_lose(Driver *driver) {
     driver->is_lost = true;
-    driver_note_fault(driver, &(Error){.message = S("this process was out of touch with the state for so long that it has lost the plan")});
+    driver_note_fault(driver, &(Error){.message = S("this process was out of touch with the state "
+                                                    "for so long that it has lost the plan")});
     driver_halt(driver);
 }
 
@@ -155,10 +156,9 @@ bool driver_take_work(Driver *driver) {
     Work work;
     bool has_room = true;
     if (engine->options.healing_rate > 0)
-        reconciler_set_interval(
-            driver->reconciler,
-            fmax(driver->options->interval,
-                 (double)engine->drivers.count / engine->options.healing_rate));
+        reconciler_set_interval(driver->reconciler,
+                                fmax(driver->options->interval,
+                                     (double)engine->drivers.count / engine->options.healing_rate));
     if (driver->has_concluded)
         take_watches(driver);
     while (has_room_of_its_own(driver) && !driver->is_ending && !driver->is_called &&
@@ -201,7 +201,8 @@ static void set_wake_time(Driver *driver) {
     double pause = spectator ? spectator->refresh(spectator, &driver->state) : 0;
     double at = deadline_sooner(errands_wake_time(driver), deadline_after(pause));
     if (next_work)
-        at = deadline_sooner(at, deadline_after(fmax(1e-6, (double)(next_work - wall_milliseconds()) / 1000)));
+        at = deadline_sooner(
+            at, deadline_after(fmax(1e-6, (double)(next_work - wall_milliseconds()) / 1000)));
     bool is_held_up = driver->is_called || driver->starting.count;
     driver->wake_at = deadline_sooner(at, deadline_after(is_held_up ? OUTAGE_PAUSE_SECONDS : 0));
 }
@@ -222,7 +223,8 @@ void driver_start_work(Driver *driver) {
 }
 
 bool driver_has_ended(const Driver *driver) {
-    return driver->is_ending && !driver->is_astir && !driver->active.count && !driver->aside.count && !driver->starting.count;
+    return driver->is_ending && !driver->is_astir && !driver->active.count &&
+           !driver->aside.count && !driver->starting.count;
 }
 
 static Token digest_files(void *context) {
@@ -273,5 +275,5 @@ bool driver_open(Driver *driver, Error *err) {
                                      .context = driver};
     driver->reconciler =
         reconciler_new(driver->arena, &driver->state, &reconciling, wall_milliseconds());
-    return true;
+    return read_requests(driver, err);
 }

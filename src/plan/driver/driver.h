@@ -1,11 +1,10 @@
-/* The inside of the engine. Only its own thread touches it; workers leave their news in the inbox. */
+/* The inside of the engine. Only its own thread touches it; workers leave their news in the inbox.
+ */
 #pragma once
 
 #include "base/interrupt.h"
 #include "plan/driver/engine.h"
 #include "plan/reconcile/reconciler.h"
-
-
 
 typedef enum { ERRAND_GOES_ON, ERRAND_TIMED_OUT, ERRAND_CANCELLED, ERRAND_SUSPENDED } Halt;
 
@@ -80,7 +79,7 @@ struct Driver {
     Journal journal;
     Errands active, starting, aside;
     double opened_at, wake_at, refresh_at; /* monotonic; 0 for never */
-    bool is_astir, is_hungry;              /* it is in that list of the engine */
+    bool is_enrolled, is_astir, is_hungry; /* it is in that list of the engine */
     bool is_called, is_urgent;
     bool is_ending, is_cancelled, has_concluded, has_watched;
     bool is_lost; /* another has the plan now, so nothing more is stored */
@@ -154,7 +153,8 @@ void journal_set_status(Driver *driver, PlanStatus status, Str message);
 void journal_forget(Driver *driver, size_t index);
 
 /* commit.c: begins the transaction unless it is open. After a failure it can be tried again. */
-MUST_USE bool commit_journals(Engine *engine, Drivers drivers, Transaction *transaction, Error *err);
+MUST_USE bool commit_journals(Engine *engine, Drivers drivers, Transaction *transaction,
+                              Error *err);
 
 /* inbox.c */
 void inbox_open(Engine *engine);

@@ -49,8 +49,9 @@ bool engine_drives(const Engine *engine, int64_t plan_id) {
 
 void engine_stir(Driver *driver) {
     Engine *engine = driver->engine;
-    if (!driver->is_astir)
-        vec_push(engine->arena, &engine->astir, driver);
+    if (driver->is_astir || !driver->is_enrolled)
+        return;
+    vec_push(engine->arena, &engine->astir, driver);
     driver->is_astir = true;
 }
 
@@ -76,7 +77,7 @@ static void enrol(Engine *engine, Driver *driver) {
     memmove(&drivers->items[at + 1], &drivers->items[at],
             (drivers->count - 1 - at) * sizeof(Driver *));
     drivers->items[at] = driver;
-    driver->is_called = true;
+    driver->is_enrolled = true;
     engine_stir(driver);
 }
 
@@ -97,7 +98,8 @@ bool engine_launch(Engine *engine, Drive *const *drives, size_t count, Transacti
 }
 
 static void remove_driver(Drivers *drivers, size_t at) {
-    memmove(&drivers->items[at], &drivers->items[at + 1], (--drivers->count - at) * sizeof(Driver *));
+    memmove(&drivers->items[at], &drivers->items[at + 1],
+            (--drivers->count - at) * sizeof(Driver *));
 }
 
 static void close_driver(Engine *engine, Driver *driver) {
@@ -106,8 +108,10 @@ static void close_driver(Engine *engine, Driver *driver) {
     for (size_t i = 0; driver->is_hungry && i < engine->hungry.count; i++)
         if (engine->hungry.items[i] == driver)
             remove_driver(&engine->hungry, i);
-    driver->drive->ended(driver->drive, &(DriveEnd){driver->state.record.status, driver->fault.message,
-                                                    driver->has_watched ? 0 : monotonic_seconds() - driver->opened_at});
+    driver->drive->ended(
+        driver->drive,
+        &(DriveEnd){driver->state.record.status, driver->fault.message,
+                    driver->has_watched ? 0 : monotonic_seconds() - driver->opened_at});
 }
 
 static void read_calls(Engine *engine) {
@@ -232,8 +236,8 @@ void engine_turn(Engine *engine) {
 }
 
 static double wake_time(const Engine *engine) {
-    double at = deadline_sooner(engine->halt_at,
-                                deadline_after(engine->has_unread_calls ? OUTAGE_PAUSE_SECONDS : 0));
+    double at = deadline_sooner(
+        engine->halt_at, deadline_after(engine->has_unread_calls ? OUTAGE_PAUSE_SECONDS : 0));
     if (engine->astir.count)
         return monotonic_seconds();
     for (size_t i = 0; i < engine->drivers.count; i++)
