@@ -98,7 +98,8 @@ static SettingText find_text(Arena *arena, ConfigEntry *entry) {
         return (SettingText){0};
     entry->pos = value_pos(value);
     return (SettingText){
-        .text = value->text,
+        .text = value->kind == VALUE_STRING ? value->text : S(""),
+        .data = value,
         .origin = str_format(arena, "%s:%u", entry->pos.file, entry->pos.line).ptr,
         .folder = path_parent(arena, entry->pos.file),
     };

@@ -15,6 +15,7 @@ typedef enum {
     SETTING_PATH_LIST,  /* paths split at colons */
     SETTING_PATH_ITEMS, /* paths split at commas */
     SETTING_SECONDS,    /* a whole number of them, or a duration such as "1m30s" */
+    SETTING_DATA,       /* any YAML, with its positions; only muster.yml can set it */
 } SettingType;
 
 typedef struct {

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *const type_names[] = {"string", "boolean",  "integer",  "float",  "list",
-                                         "path",   "pathspec", "pathlist", "integer"};
+static const char *const type_names[] = {"string", "boolean",  "integer",  "float",   "list",
+                                         "path",   "pathspec", "pathlist", "integer", "raw"};
 static const char *const support_names[] = {"obeyed", "accepted, without effect",
                                             "refused unless it is the default"};
 

@@ -36,6 +36,11 @@ static bool read_entry(Arena *arena, ConfigEntries known, MapEntry entry, Value 
     bool truth;
     if (value_is_none(value))
         return true;
+    if (setting->type == SETTING_DATA) {
+        map_set(arena, keys, setting->key, value);
+        return value->kind == VALUE_MAP || value->kind == VALUE_LIST ||
+               fail_at(err, pos, "%s must be a map or a list", setting->key);
+    }
     if (value->kind == VALUE_MAP || (value->kind == VALUE_LIST && setting->type != SETTING_LIST))
         return fail_at(err, pos, "%s takes one value, not a %s", setting->key,
                        value_type_name(value));

@@ -97,6 +97,9 @@ bool setting_parse(Arena *arena, const Setting *setting, SettingText source, con
         if (trimmed.len && !parse_number(arena, setting->type, trimmed, out, err))
             return false;
         break;
+    case SETTING_DATA:
+        *out = source.data ? source.data : &value_null;
+        break;
     case SETTING_PATH:
         if (trimmed.len)
             *out = parse_path(arena, source, source.text);

@@ -50,8 +50,9 @@ static bool keep_body(Hop *hop, Str bytes) {
     }
     if (hop->request->output_fd)
         return fd_write_all(*hop->request->output_fd, bytes, "the download", &hop->problem);
-    if (bytes.len > HTTP_BODY_LIMIT - hop->body.len)
-        return fail(&hop->problem, "the answer is larger than %d MiB", HTTP_BODY_LIMIT >> 20);
+    size_t limit = hop->request->body_limit ? hop->request->body_limit : HTTP_BODY_LIMIT;
+    if (bytes.len > limit - hop->body.len)
+        return fail(&hop->problem, "the answer is larger than %zu MiB", limit >> 20);
     buf_add(&hop->body, bytes);
     return true;
 }
@@ -318,7 +319,9 @@ static bool perform(const Line *line, CURL *handle, Hop *hop, Error *err) {
     char *reason = arena_array(hop->arena, char, CURL_ERROR_SIZE), *next = NULL;
     libcurl.easy_setopt(handle, CURLOPT_ERRORBUFFER, reason);
     CURLcode code;
-    if (!line_transfer(line, handle, hop->request->deadline, &code, err))
+    bool has_ended = line_transfer(line, handle, hop->request->deadline, &code, err);
+    hop->response->may_have_arrived = hop->times_sent > 0;
+    if (!has_ended)
         return false;
     hop->response->was_cut_off = is_cut_off(code) || hop->times_sent > 1;
     if (hop->problem.message.ptr)

@@ -39,8 +39,9 @@ typedef struct {
     const char *proxy;           /* in place of the environment's */
     const char *user, *password; /* sent when the server asks for them */
     const char *ca_path, *ciphers, *unix_socket;
-    double timeout;  /* seconds of silence; 0 means 60 */
-    double deadline; /* from `deadline_after`; then the request fails with ERROR_TIMEOUT */
+    double timeout;    /* seconds of silence; 0 means 60 */
+    double deadline;   /* from `deadline_after`; then the request fails with ERROR_TIMEOUT */
+    size_t body_limit; /* of the answer; 0 means HTTP_BODY_LIMIT */
     bool send_basic_auth_unasked, use_gssapi, use_netrc;
     bool skip_verification, skip_proxy, skip_redirects, skip_decompression;
     bool skip_fence; /* the process chose this address itself: see http/fence.h */
@@ -57,6 +58,7 @@ typedef struct {
     HttpHeaders headers;
     StrList cookies;  /* each Set-Cookie on the way */
     bool was_cut_off; /* set with a failure: the connection was refused, reset or closed early */
+    bool may_have_arrived; /* with `send_only_once`: a connection was made, and sending began */
 } HttpResponse;
 
 /* False only if no complete answer came: any status is a response. An interrupt or the thread's
@@ -72,6 +74,8 @@ const char *http_header(HttpHeaders headers, const char *name);
 Str http_last_name(const char *url);
 /* The URL without its user and password, for a message. */
 const char *http_public_url(Arena *arena, const char *url);
+/* Whether it starts with http:// or https://. */
+bool http_is_web_url(const char *url);
 /* Whether the URL's host is this machine, by "localhost" or a loopback address. */
 bool http_is_loopback(const char *url);
 /* Whether two URLs have one scheme, host and port. */

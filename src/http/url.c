@@ -46,3 +46,8 @@ bool http_is_loopback(const char *url) {
         return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
     return str_is(name, "[::1]") || str_equal_folded(name, S("localhost"));
 }
+
+bool http_is_web_url(const char *url) {
+    return str_starts_with(str_from(url), S("http://")) ||
+           str_starts_with(str_from(url), S("https://"));
+}

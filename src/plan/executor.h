@@ -80,6 +80,9 @@ typedef struct {
     /* Its work goes on elsewhere, also if this process ends. An interrupted `act` is then called
      * again for the same effort, and finds that work or, if it never began, begins it. */
     bool is_detached;
+    /* A registered service. Its parameters are `state` and `spec` themselves, with any fields, and
+     * it consumes all of the plan's variables. */
+    bool is_custom;
 
     Nature nature;
     /* Decides in place of `nature`, from the parameters. Templates that read more than variables,

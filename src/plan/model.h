@@ -91,6 +91,7 @@ typedef struct {
     Str text;
     const Value *overrides; /* a map of the strings that --var gave */
     Str commit;             /* of the repository around the file, once a template has asked */
+    Str name;               /* in place of metadata.name; may be absent */
 } PlanSource;
 
 typedef struct {
@@ -116,6 +117,7 @@ typedef enum {
     /* One that was applied, perhaps with other settings or by another version. It has no problems,
      * and an action's executor may be NULL. */
     PLAN_TO_SHOW,
+    PLAN_TO_KEEP, /* as a template: some variables are made up, so no action is rehearsed */
 } PlanPurpose;
 
 /* Adds every problem that it finds, in the order of their lines, and is false if there is one. */

@@ -33,23 +33,29 @@ static PlanRecord plan_from(const Value *row) {
                         .started_at = row_int(row, 7),
                         .finished_at = row_int(row, 8),
                         .driver = row_text(row, 9),
-                        .cancelled_by = row_text(row, 10), .submitted_digest = token_from(row_text(row, 11)),
- .submitters = row_text(row, 12), .submission = row_text(row, 13), .parallel = row_int(row, 14), .calls = row_int(row, 15), .needs_upkeep = row_int(row, 16)};
+                        .cancelled_by = row_text(row, 10),
+                        .submitted_digest = token_from(row_text(row, 11)),
+                        .submitters = row_text(row, 12),
+                        .submission = row_text(row, 13),
+                        .parallel = row_int(row, 14),
+                        .calls = row_int(row, 15),
+                        .needs_upkeep = row_int(row, 16)};
 }
 
 /* One that has been submitted again stays Pending, whatever its last round comes to. */
 bool records_write_plan(Store *store, const PlanRecord *record, Error *err) {
-    return store_run(
-        store,
-        SQL("UPDATE plans SET digest = $2, seniority = $3, round = $4,"
-            " status = CASE WHEN submission = '' THEN $5 ELSE status END,"
-            " message = CASE WHEN submission = '' THEN $6 ELSE message END,"
-            " started_at = $7, finished_at = $8, driver = $9, needs_upkeep = $10"
-            " WHERE id = $1",
-            sql_int(record->id), sql_token(&record->digest), sql_int(record->seniority),
-            sql_int(record->round), sql_status(record->status), sql_text(record->message),
-            sql_int(record->started_at), sql_int(record->finished_at), sql_text(record->driver), sql_int(record->needs_upkeep)),
-        err);
+    return store_run(store,
+                     SQL("UPDATE plans SET digest = $2, seniority = $3, round = $4,"
+                         " status = CASE WHEN submission = '' THEN $5 ELSE status END,"
+                         " message = CASE WHEN submission = '' THEN $6 ELSE message END,"
+                         " started_at = $7, finished_at = $8, driver = $9, needs_upkeep = $10"
+                         " WHERE id = $1",
+                         sql_int(record->id), sql_token(&record->digest),
+                         sql_int(record->seniority), sql_int(record->round),
+                         sql_status(record->status), sql_text(record->message),
+                         sql_int(record->started_at), sql_int(record->finished_at),
+                         sql_text(record->driver), sql_int(record->needs_upkeep)),
+                     err);
 }
 
 bool records_find(Arena *arena, Store *store, Str name, PlanRecord *out, Error *err) {
@@ -80,17 +86,19 @@ bool records_get(Arena *arena, Store *store, Str name, PlanRecord *out, Error *e
 bool records_source(Arena *arena, Store *store, int64_t plan_id, PlanSource *out, Error *err) {
     const Value *row;
     if (!store_query_one(arena, store,
-                         SQL("SELECT file, folder, text, variables, git FROM plan_sources"
-                             " WHERE plan_id = $1",
+                         SQL("SELECT file, folder, text, variables, git, name FROM plan_sources"
+                             " JOIN plans ON plans.id = plan_id WHERE plan_id = $1",
                              sql_int(plan_id)),
                          &row, err))
         return false;
     if (!row)
         return fail_as(err, ERROR_NOT_FOUND, (Pos){0}, "the plan has just been deleted");
     *out = (PlanSource){.file = row_text(row, 0).ptr,
-                        .folder = row_text(row, 1).len ? row_text(row, 1).ptr : records_workspace(arena, store, plan_id),
+                        .folder = row_text(row, 1).len ? row_text(row, 1).ptr
+                                                       : records_workspace(arena, store, plan_id),
                         .text = row_text(row, 2),
-                        .commit = row_text(row, 4)};
+                        .commit = row_text(row, 4),
+                        .name = row_text(row, 5)};
     return json_parse(arena, row_text(row, 3), (JsonSource){0}, &out->overrides, err);
 }
 

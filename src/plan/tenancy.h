@@ -3,12 +3,16 @@
  * process's own: no file, no variable and no credentials. */
 #pragma once
 
-#include "plan/model.h"
+#include "plan/executors/outside/registration.h"
 
 typedef struct Tenancy Tenancy;
 struct Tenancy {
-    /* One that the namespace has registered, made in `arena`; NULL if there is none. */
-    const Executor *(*find_executor)(Tenancy *tenancy, Arena *arena, Str namespace, Str name);
+    /* A custom executor of the namespace, made in `arena`; false if there is none. It is asked as a
+     * plan loads, and again for each attempt. */
+    bool (*find_registration)(Tenancy *tenancy, Arena *arena, Str namespace, Str name,
+                              Registration *out);
+    /* Returns once what the store has of the plan would outlast this process. */
+    bool (*persist)(Tenancy *tenancy, const Plan *plan, Error *err);
     /* Whether its executor's `prepare` may run in this process. */
     bool (*may_prepare)(const PlanAction *action);
 };

@@ -45,6 +45,15 @@ static const char *const migrations[] = {
     "CREATE INDEX claims_by_plan ON claims (plan_id);",
 
     /* Version 2 */
+    "CREATE TABLE callbacks (hash TEXT PRIMARY KEY,"
+    " plan_id BIGINT NOT NULL REFERENCES plans ON DELETE CASCADE, action TEXT NOT NULL,"
+    " effort TEXT NOT NULL, address TEXT NOT NULL, masks TEXT NOT NULL,"
+    " is_accepted BIGINT NOT NULL, notes TEXT NOT NULL, result TEXT NOT NULL);"
+    "CREATE INDEX callbacks_by_action ON callbacks (plan_id, action);"
+    "CREATE TABLE templates (name TEXT PRIMARY KEY, text TEXT NOT NULL, folder TEXT NOT NULL,"
+    " webhook TEXT NOT NULL, updated_by TEXT NOT NULL, updated_at BIGINT NOT NULL);"
+    "CREATE TABLE deliveries (mark TEXT PRIMARY KEY, content TEXT NOT NULL, plan TEXT NOT NULL,"
+    " at BIGINT NOT NULL);"
     "ALTER TABLE plans ADD COLUMN submitted_digest TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE plans ADD COLUMN submitters TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE plans ADD COLUMN submission TEXT NOT NULL DEFAULT '';"

@@ -27,6 +27,7 @@ static const char *const setting_types[] = {
     [SETTING_PATH_LIST] = "pathspec",
     [SETTING_PATH_ITEMS] = "pathlist",
     [SETTING_SECONDS] = "seconds",
+    [SETTING_DATA] = "raw",
 };
 
 static Topic builtin_topic(Arena *arena, const char *name, const char *const *aliases,

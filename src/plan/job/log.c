@@ -1,19 +1,10 @@
 /* An action's log, which is masked by whole lines so that no secret is cut in two. */
-#include "base/utf8.h"
 #include "plan/job/job.h"
 
 enum { LONGEST_LINE = 64 << 10 };
 
 Str job_sanitize(const Job *job, Arena *arena, Str text) {
-    text = secrets_mask(job->inside->host->secrets, arena, text);
-    if (utf8_is_valid(text) && !str_has_byte(text, '\0'))
-        return text;
-    Buf out = {.arena = arena};
-    while (text.len) {
-        uint32_t code = utf8_next(&text);
-        utf8_add(&out, code == 0 || utf8_is_stray_byte(code) ? 0xFFFD : code);
-    }
-    return buf_str(&out);
+    return secrets_sanitize(job->inside->host->secrets, arena, text);
 }
 
 static void emit(Job *job, Str lines) {

@@ -95,6 +95,26 @@ Str secrets_mask(Secrets *secrets, Arena *arena, Str text) {
     return buf_str(&out);
 }
 
+Str secrets_sanitize(Secrets *secrets, Arena *arena, Str text) {
+    text = secrets_mask(secrets, arena, text);
+    if (utf8_is_valid(text) && !str_has_byte(text, '\0'))
+        return text;
+    Buf out = {.arena = arena};
+    while (text.len) {
+        uint32_t code = utf8_next(&text);
+        utf8_add(&out, code == 0 || utf8_is_stray_byte(code) ? 0xFFFD : code);
+    }
+    return buf_str(&out);
+}
+
+void secrets_find(Secrets *secrets, Arena *arena, Str text, StrList *found) {
+    pthread_mutex_lock(&secrets->lock);
+    for (size_t i = 0; i < secrets->hidden.count; i++)
+        if (str_contains(text, secrets->hidden.items[i]))
+            strlist_add_new(arena, found, secrets->hidden.items[i]);
+    pthread_mutex_unlock(&secrets->lock);
+}
+
 size_t secrets_longest(Secrets *secrets) {
     pthread_mutex_lock(&secrets->lock);
     size_t longest = secrets->longest;
@@ -111,6 +131,28 @@ static bool fetch_from_file(Arena *arena, const char *path, Str *out, Error *err
         continue;
     *out = str_has_byte(line, '\n') ? text : line;
     return true;
+}
+
+bool secret_reference_read(Arena *arena, const Value *written, const char *folder,
+                           SecretReference *out, Error *err) {
+    Str variable = value_text(map_get(written, "env")), file = value_text(map_get(written, "file"));
+    if (map_count(written) != 1 || !(variable.len || file.len))
+        return fail_syntax(err, (Pos){0}, "it must be a reference: {env: NAME} or {file: PATH}");
+    *out = variable.len
+               ? (SecretReference){.source = SECRET_FROM_ENVIRONMENT, variable.ptr}
+               : (SecretReference){.source = SECRET_FROM_FILE,
+                                   path_join(arena, folder, path_expand_home(arena, file.ptr))};
+    return true;
+}
+
+bool secret_read_local(Arena *arena, const char *folder, const SecretReference *reference, Str *out,
+                       Error *err) {
+    if (reference->source == SECRET_FROM_FILE)
+        return fetch_from_file(
+            arena, path_join(arena, folder, path_expand_home(arena, reference->place)), out, err);
+    *out = str_from(getenv(reference->place));
+    return out->len ||
+           fail(err, "the environment variable %s is empty or not set", reference->place);
 }
 
 static bool fetch_from_kubernetes(Job *job, const SecretReference *reference, Str *out,
@@ -132,13 +174,7 @@ static bool fetch_from_kubernetes(Job *job, const SecretReference *reference, St
 
 static bool fetch_local(Arena *arena, const Plan *plan, const SecretReference *reference, Str *out,
                         Error *err) {
-    if (reference->source == SECRET_FROM_FILE)
-        return fetch_from_file(
-            arena, path_join(arena, plan->source.folder, path_expand_home(arena, reference->place)),
-            out, err);
-    *out = str_from(getenv(reference->place));
-    return out->len ||
-           fail(err, "the environment variable %s is empty or not set", reference->place);
+    return secret_read_local(arena, plan->source.folder, reference, out, err);
 }
 
 bool secrets_fetch(Job *job, Str name, Str *out, Error *err) {

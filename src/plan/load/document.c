@@ -78,7 +78,8 @@ static void load_metadata(Loading *loading, const Value *document) {
     if (metadata)
         check_fields(loading, metadata, "metadata",
                      WORDS("name", "namespace", "labels", "annotations"));
-    loading->plan->name = static_text(loading, metadata, "name");
+    Str imposed = tenancy_get() ? (Str){0} : loading->plan->source.name;
+    loading->plan->name = imposed.ptr ? imposed : static_text(loading, metadata, "name");
     if (!name)
         problem(loading, value_pos(metadata ? metadata : document), "a plan needs a metadata.name");
     else if (loading->plan->name.ptr && !is_plan_name(loading->plan->name))

@@ -87,7 +87,10 @@ void load_parameters(Loading *loading, PlanAction *action, const Value *source) 
         if (given && given->kind != VALUE_MAP)
             problem(loading, value_pos(given), "%s must be a map, not %s", *part,
                     value_type_name(given));
-        for (size_t i = 0; i < map_count(given); i++)
+        else if (given && executor->is_custom)
+            load_parameter(loading, executor, specs,
+                           (MapEntry){value_c_string(scratch, *part), given}, parameters);
+        for (size_t i = 0; i < map_count(given) && !executor->is_custom; i++)
             load_parameter(loading, executor, specs, given->entries[i], parameters);
     }
     for (size_t i = 0; i < specs.count; i++)

@@ -55,12 +55,9 @@ static Str backend_for(Str name) {
 }
 
 const Executor *load_find_executor(Loading *loading, Str name) {
-    Tenancy *tenancy = tenancy_get();
     const Executor *executor = executor_find(backend_for(name));
-    return executor || !tenancy
-               ? executor
-               : tenancy->find_executor(tenancy, loading->arena, loading->plan->namespace,
-                                        backend_for(name));
+    return executor ? executor
+                    : custom_executor_find(loading->arena, loading->plan, backend_for(name));
 }
 
 static const Executor *load_executor(Loading *loading, const Value *source, Str name) {
@@ -75,6 +72,9 @@ static const Executor *load_executor(Loading *loading, const Value *source, Str 
     if (!executor) {
         for (size_t i = 0; i < executor_count(); i++)
             suggestion_offer(&near, str_from(executor_at(i)->name));
+        StrList registered = tenancy_get() ? (StrList){0} : registration_names(loading->arena);
+        for (size_t i = 0; i < registered.count; i++)
+            suggestion_offer(&near, registered.items[i]);
         problem(loading, pos, "unknown executor '%.*s'%s", STR_ARG(near.typed),
                 suggestion_text(loading->arena, &near));
     } else if (!value_is_none(allowed) && !list_has_string(allowed, name) &&

@@ -178,6 +178,8 @@ void load_references(Loading *loading, size_t index) {
     Buf digest = {.arena = scratch};
     buf_add_c(&digest, action->executor ? action->executor->name : "");
     fingerprint_add(&digest, action->parameters);
+    if (action->executor && action->executor->is_custom)
+        fingerprint_add(&digest, loading->plan->variables);
     read_templates(&(Reader){loading, index, action, &digest}, action->parameters);
     action->consumed_readings = action->readings.count;
     read_templates(&(Reader){loading, index, action, NULL}, action->when);

@@ -41,7 +41,7 @@ bool request_prepare(Job *job, const RequestArgs *args, const Value *more, HttpR
     Arena *arena = job->arena;
     Str url = str_trim(str_from(args->url)),
         method = str_ascii_upper(arena, str_from(args->method));
-    if (!str_starts_with(url, S("http://")) && !str_starts_with(url, S("https://")))
+    if (!http_is_web_url(url.ptr))
         return fail(err, "url must start with http:// or https://");
     if (!method.len || strspn(method.ptr, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != method.len)
         return fail(err, "'%s' is no HTTP method", args->method);
