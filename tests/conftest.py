@@ -13,6 +13,7 @@ from cluster import Lab, Cluster, why_no_lab
 from harness import Fleet, Project
 from image import image  # noqa: F401
 from plans import Plans
+from postgres import Postgres
 from resources import Resources
 from kube_mock import MockCluster
 
@@ -22,6 +23,8 @@ SLOW_FILES = re.compile(
     r"test_(collections|firewalls|goherence_example|graphql_faults|package_\w+|python_\w+|sprig"
     r"|system_tools|plan_(crashes|git|images|trivy))\.py"
 )
+# The tests of plans that also run on PostgreSQL. With MUSTER_TEST_POSTGRES=all, all do.
+ON_POSTGRES_TOO = re.compile(r"test_plan_commands\.py")
 
 
 def pytest_addoption(parser):
@@ -32,6 +35,17 @@ def pytest_configure(config):
     # The workers inherit this name, so that they share the cluster that the first of them starts.
     if not hasattr(config, "workerinput"):
         os.environ["MUSTER_OWN_CLUSTER"] = f"{tempfile.gettempdir()}/muster-{uuid.uuid4().hex[:12]}"
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    if "database" not in metafunc.fixturenames:
+        return
+    if only := test.get_closest_marker("only_on"):
+        metafunc.parametrize("database", only.args, indirect=True)
+    elif os.environ.get("MUSTER_TEST_POSTGRES") == "all" or ON_POSTGRES_TOO.match(test.path.name):
+        on_postgres = pytest.param("postgres", marks=pytest.mark.slow)
+        metafunc.parametrize("database", ["sqlite", on_postgres], indirect=True)
 
 
 def pytest_unconfigure(config):
@@ -62,9 +76,31 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def own_postgres():
+    server = Postgres()
+    yield server
+    server.remove()
+
+
 @pytest.fixture
-def plans(project):
-    return Plans(project)
+def postgres(own_postgres):
+    """Each worker has one server, so a test may stop it."""
+    own_postgres.start()
+    return own_postgres
+
+
+@pytest.fixture
+def database(request):
+    """The URL of an empty state in PostgreSQL, or None for SQLite."""
+    if getattr(request, "param", "sqlite") == "postgres":
+        return request.getfixturevalue("postgres").new_state()
+    return None
+
+
+@pytest.fixture
+def plans(project, database):
+    return Plans(project, database)
 
 
 @pytest.fixture

@@ -2,10 +2,12 @@
 
 import json
 import signal
+import sqlite3
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
+import psycopg2
 import yaml
 
 from harness import SANITIZER_REPORT, command_line
@@ -34,12 +36,40 @@ def eventually(condition, seconds=60):
     return result
 
 
+def execute(address, statement):
+    """Runs SQL on a SQLite file or on PostgreSQL, and gives its rows."""
+    if isinstance(address, str):
+        connection = psycopg2.connect(address)
+        connection.autocommit = True
+    else:
+        connection = sqlite3.connect(address, isolation_level=None)
+    with closing(connection):
+        cursor = connection.cursor()
+        cursor.execute(statement)
+        return cursor.fetchall() if cursor.description else None
+
+
 class Plans:
-    def __init__(self, project):
+    def __init__(self, project, url=None):
         self.project = project
         self.folder = project.folder
         self.state = project.folder / "state.db"
-        project.env["MUSTER_STATE"] = str(self.state)
+        self.url = url
+        project.env["MUSTER_STATE"] = url or str(self.state)
+
+    def sql(self, statement):
+        return execute(self.url or self.state, statement)
+
+    def has_state(self):
+        if self.url:
+            return self.sql("SELECT to_regclass('plans') IS NOT NULL")[0][0]
+        return self.state.exists() and bool(self.sql("SELECT 1 FROM sqlite_schema"))
+
+    def erase_state(self):
+        if self.url:
+            ((schema,),) = self.sql("SELECT current_schema()")
+            self.sql(f"DROP SCHEMA {schema} CASCADE; CREATE SCHEMA {schema}")
+        self.state.unlink(missing_ok=True)
 
     def write(self, *phases, name="demo", **spec):
         """Each phase is a list of actions. They are called p1, p2..."""

@@ -4,9 +4,7 @@ Each case is a task, and whether it changes something. The servers listen only o
 """
 
 import contextlib
-import glob
 import json
-import os
 import shutil
 import subprocess
 import tempfile
@@ -14,7 +12,7 @@ import time
 
 import pytest
 
-AS_OWNER = {"user": "nobody", "group": "nogroup"} if os.geteuid() == 0 else {}
+from postgres import AS_OWNER, postgres_program
 
 
 @pytest.fixture
@@ -61,9 +59,8 @@ def converge(project, login, steps, last):
 
 
 def test_postgresql(project, data):
-    programs = sorted(glob.glob("/usr/lib/postgresql/*/bin"))[-1]
-    create = [f"{programs}/initdb", "--no-sync", "-U", "postgres", "-A", "trust", "-D", "db"]
-    serve = [f"{programs}/postgres", "-D", "db", "-F", "-k", data, "-h", ""]
+    create = [postgres_program("initdb"), "--no-sync", "-U", "postgres", "-A", "trust", "-D", "db"]
+    serve = [postgres_program("postgres"), "-D", "db", "-F", "-k", data, "-h", ""]
     module = "community.postgresql.postgresql_"
     steps = [
         (f"{module}db", {"name": "shop"}),
@@ -74,7 +71,7 @@ def test_postgresql(project, data):
     ]
     query = """select datconnlimit, rolcreatedb, has_database_privilege('clerk', 'shop', 'CREATE')
                from pg_database, pg_roles where datname = 'shop' and rolname = 'clerk'"""
-    with server(data, create, serve, [f"{programs}/pg_isready", "-h", data]):
+    with server(data, create, serve, [postgres_program("pg_isready"), "-h", data]):
         last = (f"{module}query", {"db": "shop", "query": query})
         (row,) = converge(project, {"login_unix_socket": data}, steps, last)["query_result"]
     assert row == {"datconnlimit": 5, "rolcreatedb": True, "has_database_privilege": True}

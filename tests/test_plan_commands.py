@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import sqlite3
 import subprocess
 
 import jsonschema
@@ -195,7 +194,7 @@ def test_a_plan_is_shown_without_the_configuration_that_it_was_applied_with(plan
 
 def test_list_and_delete(plans):
     assert json.loads(plans.run("list", "--json").out) == []
-    assert not plans.state.exists()
+    assert not plans.state.exists() and not plans.has_state()
     plans.write([noted("a")])
     plans.apply()
     assert plans.run("list").out.splitlines()[1].split()[:2] == ["demo", "Succeeded"]
@@ -204,7 +203,7 @@ def test_list_and_delete(plans):
     assert plans.status() is None and plans.audit()[-1]["event"] == "Deleted"
     plans.apply()
     assert plans.ran() == ["a", "a"]
-    assert plans.state.stat().st_mode & 0o077 == 0
+    assert plans.url or plans.state.stat().st_mode & 0o077 == 0
 
 
 def test_logs_follow_a_running_plan(plans):
@@ -303,8 +302,7 @@ def test_the_audit_log_shows_tampering(plans, statement, complaint):
         "Succeeded",
     ]
     assert "ok: 4 entries" in plans.project.run("audit", "verify").out
-    with sqlite3.connect(plans.state) as database:
-        database.execute(statement)
+    plans.sql(statement)
     assert complaint in plans.project.run("audit", "verify", code=1).err
 
 
@@ -315,7 +313,7 @@ def test_an_anchor_shows_that_the_whole_log_was_replaced(plans):
     anchor = plans.audit()[-1]["hash"]
     plans.apply()
     plans.project.run("audit", "verify", "--anchor", anchor)
-    plans.state.unlink()
+    plans.erase_state()
     plans.apply()
     assert "was rewritten" in plans.project.run("audit", "verify", "--anchor", anchor, code=1).err
 
@@ -323,10 +321,9 @@ def test_an_anchor_shows_that_the_whole_log_was_replaced(plans):
 def test_a_newer_or_foreign_store_is_refused_and_left_alone(plans):
     plans.write([noted("a")])
     plans.apply()
-    database = sqlite3.connect(plans.state, isolation_level=None)
-    database.execute("UPDATE schema_version SET version = 99")
+    plans.sql("UPDATE schema_version SET version = 99")
     assert "written by a newer muster" in plans.apply(code=1).err
-    database.execute("DROP TABLE schema_version")
+    plans.sql("DROP TABLE schema_version")
     assert "of another program" in plans.apply(code=1).err
     text = plans.project.write("notes.txt", "not a database\n" * 20)
     assert "not a database" in plans.apply("--state", text, code=1).err

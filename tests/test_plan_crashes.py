@@ -3,11 +3,9 @@
 import os
 import random
 import signal
-import sqlite3
 import subprocess
 import time
 from collections import Counter
-from contextlib import closing
 
 import pytest
 
@@ -133,7 +131,7 @@ def test_ctrl_c_ends_the_commands_and_leaves_the_plan_to_resume(plans):
 def test_two_processes_never_drive_one_plan(plans):
     plans.write([noted("a", UNTIL_GO)])
     (plans.folder / "link.db").symlink_to(plans.state)
-    with plans.applying() as first, plans.applying("--state", "link.db") as second:
+    with plans.applying() as first, plans.applying("--state", plans.url or "link.db") as second:
         eventually(lambda: first.poll() is not None or second.poll() is not None)
         (plans.folder / "go").touch()
         assert sorted([first.wait(60), second.wait(60)]) == [0, 1]
@@ -142,10 +140,9 @@ def test_two_processes_never_drive_one_plan(plans):
 
 
 def stored_states(plans):
-    with closing(sqlite3.connect(plans.state)) as database:
-        if not database.execute("SELECT 1 FROM sqlite_schema").fetchall():
-            return {}
-        return dict(database.execute("SELECT substr(name, 4), status FROM actions"))
+    return dict(
+        plans.sql("SELECT substr(name, 4), status FROM actions") if plans.has_state() else []
+    )
 
 
 def random_actions(chance, count):
@@ -185,13 +182,14 @@ def test_200_kills_lose_no_record_and_repeat_no_one_shot(plans):
     plans.write(actions, onFailure="continue")
     kills = interrupted = 0
     while kills < 200:
-        for path in [*plans.folder.glob("a[0-9]*"), *plans.folder.glob("state.db")]:
+        for path in plans.folder.glob("a[0-9]*"):
             path.unlink()
+        plans.erase_state()
         succeeded = set()
         while kills < 200 and apply_until_a_random_moment(plans, chance):
             kills += 1
             ran = ran_so_far(plans)
-            states = stored_states(plans) if plans.state.exists() else {}
+            states = stored_states(plans)
             assert all(states[name] != "Pending" for name in ran), "it ran with no record"
             assert all(states[name] == "Succeeded" for name in succeeded), "a success was lost"
             succeeded = {name for name in one_shots if states.get(name) == "Succeeded"}
@@ -217,6 +215,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", folder], check=True)
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_full_disk_stops_the_plan_and_keeps_its_record(plans, small_disk):
     plans.project.env["MUSTER_STATE"] = str(small_disk / "state.db")
     fill = noted("fill", "cat /dev/zero > disk/filler || :", dependsOn=["a"])

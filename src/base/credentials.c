@@ -1,5 +1,7 @@
 #include "base/credentials.h"
 
+#include "base/encoding.h"
+
 #include <ctype.h>
 
 bool name_is_credential(Str name) {
@@ -65,4 +67,33 @@ void credentials_hide(Arena *arena, StrList lines) {
             lines.items[i] =
                 str_format(arena, "%.*s ********", STR_ARG(str_slice(line, 0, length)));
     }
+}
+
+Str url_user_part(Str url) {
+    Str scheme, rest;
+    str_cut(url, S("://"), &scheme, &rest);
+    Str path = str_skip(rest, str_find(rest, S("/")));
+    rest.len -= str_skip(path, str_find(path, S("?"))).len;
+    size_t end = str_find_last(rest, S("@"));
+    return end == STR_NOT_FOUND ? (Str){0} : str_slice(rest, 0, end);
+}
+
+Str url_without_password(Arena *arena, Str url) {
+    Buf out = {.arena = arena};
+    Str user_part = url_user_part(url), user, password, query;
+    if (str_cut(user_part, S(":"), &user, &password)) {
+        size_t colon = (size_t)(password.ptr - url.ptr) - 1;
+        buf_add(&out, str_slice(url, 0, colon));
+        url = str_skip(url, colon + 1 + password.len);
+    }
+    bool has_query = str_cut(url, S("?"), &url, &query);
+    buf_add(&out, url);
+    StrList pairs = has_query ? str_split(arena, query, S("&")) : (StrList){0};
+    for (size_t i = 0, kept = 0; i < pairs.count; i++) {
+        Buf name = {.arena = arena};
+        percent_decode(&name, str_slice(pairs.items[i], 0, str_find(pairs.items[i], S("="))));
+        if (!name_is_credential(buf_str(&name)))
+            buf_format(&out, "%c%.*s", kept++ ? '&' : '?', STR_ARG(pairs.items[i]));
+    }
+    return buf_str(&out);
 }

@@ -8,3 +8,9 @@
 bool name_is_credential(Str name);
 /* Cuts each line where it spells one out, as `NAME: VALUE` or `NAME=VALUE`. */
 void credentials_hide(Arena *arena, StrList lines);
+
+/* The part of a URL before its host, without the "@"; absent if there is none. A password that was
+ * not escaped is taken to reach as far as it can. */
+Str url_user_part(Str url);
+/* Without a password before its host or in its query. NUL-terminated. */
+Str url_without_password(Arena *arena, Str url);

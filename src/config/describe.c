@@ -1,5 +1,6 @@
 #include "config/describe.h"
 
+#include "base/credentials.h"
 #include "base/shell.h"
 #include "base/suggest.h"
 
@@ -95,7 +96,11 @@ Value *config_dump(Arena *arena, ConfigEntries entries, bool only_changed) {
                 entry->variable
                     ? value_format(arena, "env: %s", entry->variable)
                     : value_c_string(arena, entry->pos.file ? entry->pos.file : "default"));
-        map_set(arena, item, "value", entry->value);
+        Str text = value_text(entry->value);
+        map_set(arena, item, "value",
+                entry->setting->type == SETTING_PATH && str_contains(text, S("://"))
+                    ? value_string(arena, url_without_password(arena, text))
+                    : entry->value);
         list_push(arena, dump, item);
     }
     return dump;

@@ -101,7 +101,9 @@ bool setting_parse(Arena *arena, const Setting *setting, SettingText source, con
         *out = source.data ? source.data : &value_null;
         break;
     case SETTING_PATH:
-        if (trimmed.len)
+        if (str_contains(trimmed, S("://")))
+            *out = value_string(arena, trimmed);
+        else if (trimmed.len)
             *out = parse_path(arena, source, source.text);
         break;
     case SETTING_LIST:

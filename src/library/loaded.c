@@ -1,16 +1,19 @@
 #include "library/libarchive.h"
 #include "library/libcurl.h"
+#include "library/libpq.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 
 #define CURL_LIBRARY "libcurl.so.4"
 #define ARCHIVE_LIBRARY "libarchive.so.13"
+#define PQ_LIBRARY "libpq.so.5"
 
 const bool libraries_available = true;
 Libcurl libcurl;
 Libarchive libarchive;
-static bool has_curl, has_archive;
+Libpq libpq;
+static bool has_curl, has_archive, has_pq;
 
 static void open_curl(void) {
     void *library = dlopen(CURL_LIBRARY, RTLD_NOW);
@@ -26,6 +29,12 @@ static void open_archive(void) {
     has_archive = library && ARCHIVE_FUNCTIONS(FIND_ARCHIVE) GZIP_FUNCTIONS(FIND_GZIP) true;
 }
 
+static void open_pq(void) {
+    void *library = dlopen(PQ_LIBRARY, RTLD_NOW);
+#define FIND_PQ(name) (libpq.name = dlsym(library, "PQ" #name)) &&
+    has_pq = library && PQ_FUNCTIONS(FIND_PQ) true;
+}
+
 bool libcurl_load(Error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_curl);
@@ -36,4 +45,10 @@ bool libarchive_load(Error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_archive);
     return has_archive || fail(err, "cannot load " ARCHIVE_LIBRARY "; install libarchive");
+}
+
+bool libpq_load(Error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_pq);
+    return has_pq || fail(err, "cannot load " PQ_LIBRARY "; install libpq 14 or later");
 }

@@ -13,9 +13,9 @@ typedef struct {
 
 struct Lock {
     Store *store;
-    int64_t key; /* stands for its name */
-    Lock *next;  /* in its bucket */
-    atomic_bool is_lost;
+    int64_t key;           /* stands for its name */
+    Lock *next;            /* in its bucket */
+    _Atomic int64_t lease; /* the one that it rests on */
 };
 
 /* What each kind of database does in its own way. */
@@ -38,6 +38,8 @@ typedef struct {
     bool (*take_lock)(Lock *lock, bool *taken, Error *err);
     void (*give_lock)(Lock *lock);
     bool (*is_locked)(Store *store, int64_t key);
+    /* NULL where a lock cannot be lost. */
+    bool (*confirm_lease)(Connection *connection, int64_t lease, Error *err);
 } Backend;
 
 enum { READER_LIMIT = 4, LOCK_BUCKETS = 1024 };
@@ -58,13 +60,13 @@ typedef struct {
 typedef struct {
     Channel channel;
     int fd;
-} Listener;
+} Subscriber;
 
 /* Those that this process wakes itself. */
 typedef struct {
     pthread_mutex_t mutex;
     Arena *arena;
-    VEC(Listener) all;
+    VEC(Subscriber) all;
 } Listeners;
 
 struct Store {
@@ -78,16 +80,31 @@ struct Store {
     LockTable locks;
     Listeners listeners;
     atomic_bool is_full;
+    atomic_bool is_stuck;       /* the writer waits out an outage, so nobody should wait for it */
+    _Atomic int64_t lease;      /* that of this process; 0 where there are none */
+    _Atomic double lease_until; /* the deadline before which nobody may end it */
 };
 
 /* Opens the writer. It and the readers are closed when `arena` ends. */
 MUST_USE bool connections_open(Arena *arena, Store *store, size_t reader_limit, Error *err);
+
+void connections_close(void *store);
+
+static inline bool sql_only_reads(Sql sql) {
+    return str_starts_with(str_from(sql.text), S("SELECT "));
+}
+
+MUST_USE bool store_fail_unreachable(const Store *store, const char *cause, Error *err);
 
 typedef enum { SCHEMA_ABSENT, SCHEMA_OLD, SCHEMA_CURRENT } SchemaAge;
 
 /* Refuses a newer schema, and another program's. */
 MUST_USE bool schema_inspect(Store *store, SchemaAge *age, Error *err);
 MUST_USE bool schema_migrate(Store *store, Error *err);
+
+/* `held` maps each key that the database has under this process's lease to true. Locks that it
+ * lacks are lost, and the keys that stay true belong to no lock. */
+void locks_compare(Store *store, Value *held);
 
 void listeners_open(Arena *arena, Listeners *listeners);
 MUST_USE bool listeners_add(Store *store, Channel channel, int *fd, Error *err);
@@ -96,4 +113,7 @@ void listeners_wake(Store *store, Channel channel);
 extern const char *const channel_names[];
 
 MUST_USE bool sqlite_open_file(Arena *arena, Store *store, StoreMode mode, Error *err);
+/* `*is_absent` says that there is no state, and that `mode` does not ask for one. */
+MUST_USE bool postgres_open(Arena *arena, Store *store, const char *url, StoreMode mode,
+                            bool *is_absent, Error *err);
 MUST_USE bool sqlite_open_memory(Arena *arena, Store *store, Error *err);

@@ -1,5 +1,6 @@
 /* Named locks. This table settles them between threads, and the backend between processes. */
 #include "base/hash.h"
+#include "base/interrupt.h"
 #include "store/internal.h"
 
 #include <stdlib.h>
@@ -64,20 +65,43 @@ void lock_release(Lock **lock) {
 bool store_is_locked(Store *store, Str name) {
     int64_t key = key_of(name);
     pthread_mutex_lock(&store->locks.mutex);
-    bool is_ours = *find(&store->locks, key);
+    const Lock *lock = *find(&store->locks, key);
+    bool is_ours = lock && !lock_is_lost(lock);
     pthread_mutex_unlock(&store->locks.mutex);
     return is_ours || (store->backend->is_locked && store->backend->is_locked(store, key));
 }
 
+void locks_compare(Store *store, Value *held) {
+    SCRATCH(scratch);
+    pthread_mutex_lock(&store->locks.mutex);
+    for (size_t i = 0; i < LOCK_BUCKETS; i++)
+        for (Lock *lock = store->locks.buckets[i]; lock; lock = lock->next) {
+            const MapEntry *entry = map_find(held, value_int(scratch, lock->key));
+            if (!entry)
+                lock->lease = 0;
+            else if (!lock_is_lost(lock))
+                map_put(scratch, held, entry->key, &value_false);
+        }
+    pthread_mutex_unlock(&store->locks.mutex);
+}
+
 bool lock_confirm(const Transaction *transaction, const Lock *lock, Error *err) {
-    return !lock->is_lost || fail_as(err, ERROR_CONFLICT, (Pos){0}, "its lease on %s has ended",
-                                     transaction->store->path);
+    Store *store = transaction->store;
+    if (store->backend->confirm_lease && !lock_is_lost(lock) &&
+        !store->backend->confirm_lease(store->writer, lock->lease, err))
+        return false;
+    return !lock_is_lost(lock) ||
+           fail_as(err, ERROR_CONFLICT, (Pos){0},
+                   "this process was silent for too long, and has lost its lease on %s",
+                   store->path);
 }
 
 bool lock_is_held(const Lock *lock) {
-    return !lock->is_lost;
+    /* In this order, as a new lease gets its deadline after its id. */
+    double until = lock->store->lease_until;
+    return (!until || monotonic_seconds() < until) && !lock_is_lost(lock);
 }
 
 bool lock_is_lost(const Lock *lock) {
-    return lock->is_lost;
+    return lock->lease != lock->store->lease;
 }

@@ -25,7 +25,7 @@ void listeners_open(Arena *arena, Listeners *listeners) {
 /* Sends a byte on the channel, if one is given, and drops those who have gone. */
 static void visit(Listeners *listeners, const Channel *channel) {
     for (size_t i = listeners->all.count; i-- > 0;) {
-        Listener *listener = &listeners->all.items[i];
+        Subscriber *listener = &listeners->all.items[i];
         size_t length = channel && listener->channel == *channel;
         if (send(listener->fd, "", length, MSG_NOSIGNAL) < 0 && errno != EAGAIN) {
             fd_close(&listener->fd);
@@ -42,7 +42,7 @@ bool listeners_add(Store *store, Channel channel, int *fd, Error *err) {
     *fd = ends[0];
     pthread_mutex_lock(&listeners->mutex);
     visit(listeners, NULL);
-    vec_push(listeners->arena, &listeners->all, ((Listener){channel, ends[1]}));
+    vec_push(listeners->arena, &listeners->all, ((Subscriber){channel, ends[1]}));
     pthread_mutex_unlock(&listeners->mutex);
     return true;
 }

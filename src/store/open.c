@@ -1,4 +1,6 @@
+#include "base/credentials.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/path.h"
 #include "config/config.h"
 #include "store/internal.h"
@@ -10,25 +12,63 @@ SETTING(setting_state) = {
     .type = SETTING_PATH,
     .env = WORDS("MUSTER_STATE"),
     .key = "state",
-    .summary = "The file that holds plans and the audit log; by default muster/state.db in "
+    .summary = "The file or postgres:// URL that holds plans and the audit log; by default "
+               "muster/state.db in "
                "$XDG_STATE_HOME or ~/.local/state.",
 };
 
-static const char *choose_path(Arena *arena, const char *path) {
-    path = path ? path : config_string(&setting_state);
-    if (!path) {
-        const char *folder = getenv("XDG_STATE_HOME");
-        path = path_join(arena, folder && *folder ? folder : "~/.local/state", "muster/state.db");
-    }
-    path = path_expand_home(arena, path);
+static const char *default_folder(Arena *arena) {
+    const char *folder = getenv("XDG_STATE_HOME");
+    return path_expand_home(
+        arena, path_join(arena, folder && *folder ? folder : "~/.local/state", "muster"));
+}
+
+/* Every name of one file must lead to the same locks. */
+static const char *settle(Arena *arena, const char *path) {
+    return path_real(arena, path_absolute(arena, path));
+}
+
+static bool open_file(Arena *arena, Store *store, const char *path, StoreMode mode, bool *is_absent,
+                      Error *err) {
+    path =
+        path ? path_expand_home(arena, path) : path_join(arena, default_folder(arena), "state.db");
     if (file_is_folder(path) || str_ends_with(str_from(path), S("/")))
         path = path_join(arena, path, "state.db");
-    /* Every name of one file must lead to the same locks. */
-    return path_real(arena, path_absolute(arena, path));
+    store->path = settle(arena, path);
+    store->folder = str_format(arena, "%s.d", store->path).ptr;
+    *is_absent = mode != STORE_CREATE && !file_exists(store->path);
+    return *is_absent || sqlite_open_file(arena, store, mode, err);
+}
+
+static bool open_url(Arena *arena, Store *store, const char *url, StoreMode mode, bool *is_absent,
+                     Error *err) {
+    enum { NAME_DIGITS = 12 };
+    Str shown = url_without_password(arena, str_from(url));
+    store->path = shown.ptr;
+    store->folder = settle(arena, str_format(arena, "%s/postgres-%.*s.d", default_folder(arena),
+                                             NAME_DIGITS, hash_text(arena, HASH_SHA256, shown).ptr)
+                                      .ptr);
+    return postgres_open(arena, store, url, mode, is_absent, err);
+}
+
+/* The programs that plans start may still learn where the state is. */
+static void hide_password_from_children(Arena *arena) {
+    char *url = getenv(setting_state.env[0]);
+    Str shown = url_without_password(arena, str_from(url));
+    if (url && store_is_url(url)) {
+        memset(url, 0, strlen(url));
+        memcpy(url, shown.ptr, shown.len + 1);
+    }
+}
+
+bool store_is_url(const char *path) {
+    Str text = str_from(path);
+    return str_starts_with(text, S("postgres://")) || str_starts_with(text, S("postgresql://"));
 }
 
 bool store_open(Arena *arena, const char *path, StoreMode mode, Store **out, Error *err) {
     Store *store = *out = arena_one(arena, Store);
+    bool is_absent;
     pthread_mutex_init(&store->locks.mutex, NULL);
     listeners_open(arena, &store->listeners);
     if (mode == STORE_MEMORY) {
@@ -36,15 +76,15 @@ bool store_open(Arena *arena, const char *path, StoreMode mode, Store **out, Err
         return folder_make_temporary(arena, &store->folder, err) &&
                sqlite_open_memory(arena, store, err);
     }
-    if (path && (!*path || strstr(path, "://")))
-        return fail(err, "the state must be the path of a file");
-    store->path = choose_path(arena, path);
-    store->folder = str_format(arena, "%s.d", store->path).ptr;
-    if (mode == STORE_CREATE || file_exists(store->path))
-        return sqlite_open_file(arena, store, mode, err);
-    if (mode == STORE_EXISTING)
+    path = path ? path : config_string(&setting_state);
+    if (path && !store_is_url(path) && (!*path || strstr(path, "://")))
+        return fail(err, "the state must be the path of a file, or a postgres:// URL");
+    hide_password_from_children(arena);
+    if (!(store_is_url(path) ? open_url : open_file)(arena, store, path, mode, &is_absent, err))
+        return false;
+    if (is_absent && mode == STORE_EXISTING)
         return fail_as(err, ERROR_NOT_FOUND, (Pos){0}, "there is no state at %s", store->path);
-    return sqlite_open_memory(arena, store, err);
+    return !is_absent || sqlite_open_memory(arena, store, err);
 }
 
 const char *store_path(const Store *store) {

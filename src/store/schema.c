@@ -54,6 +54,13 @@ static const char *const migrations[] = {
     " webhook TEXT NOT NULL, updated_by TEXT NOT NULL, updated_at BIGINT NOT NULL);"
     "CREATE TABLE deliveries (mark TEXT PRIMARY KEY, content TEXT NOT NULL, plan TEXT NOT NULL,"
     " at BIGINT NOT NULL);"
+
+    "CREATE TABLE leases (id BIGINT PRIMARY KEY, machine TEXT NOT NULL, process BIGINT NOT NULL,"
+    " backend BIGINT NOT NULL, renewed_at BIGINT NOT NULL, span BIGINT NOT NULL);"
+    "CREATE TABLE locks (id BIGINT PRIMARY KEY,"
+    " lease BIGINT NOT NULL REFERENCES leases ON DELETE CASCADE);"
+    "CREATE TABLE receipts (writer BIGINT PRIMARY KEY, number BIGINT NOT NULL, at BIGINT NOT NULL);"
+
     "ALTER TABLE plans ADD COLUMN submitted_digest TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE plans ADD COLUMN submitters TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE plans ADD COLUMN submission TEXT NOT NULL DEFAULT '';"

@@ -1,6 +1,11 @@
 /* Chooses the connection for each statement. */
 #include "store/internal.h"
 
+bool store_fail_unreachable(const Store *store, const char *cause, Error *err) {
+    return fail_as(err, ERROR_UNREACHABLE, (Pos){0}, "cannot reach the state %s: %s", store->path,
+                   cause);
+}
+
 static bool connection_open(Store *store, Connection **out, Error *err) {
     Arena *arena = arena_new();
     if (store->backend->connect(arena, store, out, err))
@@ -10,12 +15,14 @@ static bool connection_open(Store *store, Connection **out, Error *err) {
     return false;
 }
 
-static void connections_close(void *resource) {
+void connections_close(void *resource) {
     Store *store = resource;
     for (size_t i = 0; i < store->readers.idle_count; i++)
         arena_free(store->readers.idle[i]->arena);
     if (store->writer)
         arena_free(store->writer->arena);
+    store->readers.count = store->readers.idle_count = 0;
+    store->writer = NULL;
 }
 
 bool connections_open(Arena *arena, Store *store, size_t reader_limit, Error *err) {
@@ -79,7 +86,7 @@ static bool has_transaction(Store *store) {
 static bool execute(Arena *arena, Store *store, Sql sql, Value *rows, Error *err) {
     if (has_transaction(store))
         return store->backend->execute(store->writer, sql, arena, rows, err);
-    if (str_starts_with(str_from(sql.text), S("SELECT ")))
+    if (sql_only_reads(sql))
         return execute_reading(arena, store, sql, rows, err);
     SCOPED(transaction_end) Transaction transaction = {0};
     return transaction_begin(&transaction, store, err) &&
@@ -105,10 +112,22 @@ bool store_query_one(Arena *arena, Store *store, Sql sql, const Value **row, Err
     return true;
 }
 
+static bool await_writer(Store *store, Error *err) {
+    while (!store->is_stuck) {
+        struct timespec until;
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_sec++;
+        if (pthread_mutex_clocklock(&store->writing, CLOCK_MONOTONIC, &until) == 0)
+            return true;
+    }
+    return store_fail_unreachable(store, "the connection was lost", err);
+}
+
 bool transaction_begin(Transaction *transaction, Store *store, Error *err) {
     if (has_transaction(store))
         return fail(err, "a transaction on the state %s is open already", store->path);
-    pthread_mutex_lock(&store->writing);
+    if (!await_writer(store, err))
+        return false;
     store->transacting = pthread_self();
     transaction->store = store;
     return store->backend->begin(store->writer, err);

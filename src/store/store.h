@@ -19,9 +19,11 @@ typedef enum {
     STORE_MEMORY, /* a new one that only this process sees; `path` is not used */
 } StoreMode;
 
-/* `path` may be NULL for the configured one. An older store is migrated, and a newer one refused.
- * It is closed when `arena` ends. */
+/* `path` may be a postgres:// URL, or NULL for the configured one. Open a store before any thread
+ * starts, as its password is taken out of the environment. An older store is migrated, and a newer
+ * one refused. It is closed when `arena` ends. */
 MUST_USE bool store_open(Arena *arena, const char *path, StoreMode mode, Store **out, Error *err);
+bool store_is_url(const char *path);
 /* For messages: it has no password. */
 const char *store_path(const Store *store);
 /* A private folder on this machine, in which callers may make subfolders. */
@@ -31,7 +33,7 @@ const char *store_folder(const Store *store);
 bool store_owns_file(const Store *store, const char *path);
 
 typedef struct {
-    enum { SQL_END, SQL_INT, SQL_TEXT } kind;
+    enum { SQL_END, SQL_INT, SQL_TEXT, SQL_NULL } kind;
     int64_t integer;
     Str text;
 } SqlParameter;

@@ -8,7 +8,8 @@
 
 const Option state_options[] = {
     OPTION_TEXT(StateOptions, state, "--state", "PATH",
-                "The file of plans and the audit log; by default ~/.local/state/muster/state.db"),
+                "The file or postgres:// URL of plans and the audit log; by default "
+                " ~/.local/state/muster/state.db"),
     OPTION_TEXT(StateOptions, config, "-c --config", "FILE", "Read this in place of muster.yml"),
     {0},
 };

@@ -82,6 +82,8 @@ static void bind_all(sqlite3_stmt *statement, const SqlParameter *parameters) {
         const SqlParameter *given = &parameters[number - 1];
         if (given->kind == SQL_INT)
             sqlite3_bind_int64(statement, place, given->integer);
+        else if (given->kind == SQL_NULL)
+            sqlite3_bind_null(statement, place);
         else
             sqlite3_bind_text64(statement, place, given->text.ptr ? given->text.ptr : "",
                                 given->text.len, SQLITE_STATIC, SQLITE_UTF8);
