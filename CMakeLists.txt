@@ -45,14 +45,20 @@ muster_objects(agent_main agent)
 muster_objects(commands cli)
 target_sources(controller PRIVATE src/library/loaded.c)
 
-file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/src src/*.py)
-list(JOIN python_sources , python_list)
-list(TRANSFORM python_sources PREPEND src/)
-add_custom_command(OUTPUT embedded_sources.c
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded_sources.c -DTABLE=embedded_sources -DROOT=${CMAKE_SOURCE_DIR}/src
-    -DFILES=${python_list} -P ${CMAKE_SOURCE_DIR}/cmake/embed-sources.cmake
-  DEPENDS ${python_sources} cmake/embed-sources.cmake VERBATIM)
-target_sources(controller PRIVATE ${CMAKE_BINARY_DIR}/embedded_sources.c)
+# Builds the files below src/ that match `pattern` into the controller, as the C table `table`.
+function(muster_embed table pattern)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/src src/${pattern})
+  list(JOIN files , names)
+  list(TRANSFORM files PREPEND src/)
+  add_custom_command(OUTPUT ${table}.c
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${table}.c -DTABLE=${table} -DROOT=${CMAKE_SOURCE_DIR}/src
+      -DFILES=${names} -P ${CMAKE_SOURCE_DIR}/cmake/embed-sources.cmake
+    DEPENDS ${files} cmake/embed-sources.cmake VERBATIM)
+  target_sources(controller PRIVATE ${CMAKE_BINARY_DIR}/${table}.c)
+endfunction()
+
+muster_embed(embedded_sources *.py)
+muster_embed(schema_files server/*.yaml)
 
 include(cmake/agents.cmake)
 include(cmake/page.cmake)

@@ -1,5 +1,6 @@
 """Fixtures for the tests that drive the built program. See harness.py."""
 
+import contextlib
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from plans import Plans
 from postgres import Postgres
 from resources import Resources
 from kube_mock import MockCluster
+from server import Server
 
 
 # Their time goes to other programs, or to work that is the same in every build.
@@ -101,6 +103,22 @@ def database(request):
 @pytest.fixture
 def plans(project, database):
     return Plans(project, database)
+
+
+@pytest.fixture
+def serve(project, database):
+    """Starts `muster serve` in the project, until the test ends: `serve("--policy", path)`."""
+    if database:
+        project.env["MUSTER_STATE"] = database
+    with contextlib.ExitStack() as servers:
+        yield lambda *flags, **options: servers.enter_context(Server(project, *flags, **options))
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """One server for a file's tests, in `server.project`."""
+    with Server(Project(tmp_path_factory.mktemp("server"))) as started:
+        yield started
 
 
 @pytest.fixture

@@ -35,6 +35,9 @@ typedef struct {
 
 #define SETTING(id) RECORD(settings, Setting, id)
 
+/* A `check` for a whole number or for seconds. */
+MUST_USE bool config_check_positive(const Value *value, Error *err);
+
 typedef struct {
     const char *path; /* absolute */
     bool is_named;    /* by the user, and not just found */

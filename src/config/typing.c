@@ -115,3 +115,7 @@ bool setting_parse(Arena *arena, const Setting *setting, SettingText source, con
     return check_choices(arena, setting, *out, err) &&
            (!setting->check || value_is_none(*out) || setting->check(*out, err));
 }
+
+bool config_check_positive(const Value *value, Error *err) {
+    return value->integer > 0 || fail(err, "it must be above 0");
+}

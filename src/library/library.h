@@ -1,4 +1,4 @@
-/* libcurl and libarchive are called through tables, which each program fills in its own way:
+/* Large libraries are called through tables, which each program fills in its own way:
  *     loaded.c  the controller loads them on first use, as linking them would slow every start
  *     linked.c  the full agent contains them
  *     absent.c  the small agent does without */

@@ -1,5 +1,6 @@
 #include "library/libarchive.h"
 #include "library/libcurl.h"
+#include "library/libevent.h"
 #include "library/libpq.h"
 
 #include <dlfcn.h>
@@ -8,12 +9,16 @@
 #define CURL_LIBRARY "libcurl.so.4"
 #define ARCHIVE_LIBRARY "libarchive.so.13"
 #define PQ_LIBRARY "libpq.so.5"
+#define EVENT_HTTP_LIBRARY "libevent_extra-2.1.so.7"
+#define EVENT_TLS_LIBRARY "libevent_openssl-2.1.so.7"
 
 const bool libraries_available = true;
 Libcurl libcurl;
 Libarchive libarchive;
 Libpq libpq;
-static bool has_curl, has_archive, has_pq;
+Libevent libevent;
+Libssl libssl;
+static bool has_curl, has_archive, has_pq, has_event;
 
 static void open_curl(void) {
     void *library = dlopen(CURL_LIBRARY, RTLD_NOW);
@@ -35,6 +40,13 @@ static void open_pq(void) {
     has_pq = library && PQ_FUNCTIONS(FIND_PQ) true;
 }
 
+static void open_event(void) {
+    void *http = dlopen(EVENT_HTTP_LIBRARY, RTLD_NOW), *tls = dlopen(EVENT_TLS_LIBRARY, RTLD_NOW);
+#define FIND_EVENT(name) (libevent.name = dlsym(http, #name)) &&
+#define FIND_SSL(name) (libssl.name = dlsym(tls, #name)) &&
+    has_event = http && tls && EVENT_FUNCTIONS(FIND_EVENT) SSL_FUNCTIONS(FIND_SSL) true;
+}
+
 bool libcurl_load(Error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_curl);
@@ -51,4 +63,11 @@ bool libpq_load(Error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_pq);
     return has_pq || fail(err, "cannot load " PQ_LIBRARY "; install libpq 14 or later");
+}
+
+bool libevent_load(Error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_event);
+    return has_event || fail(err, "cannot load " EVENT_HTTP_LIBRARY " and " EVENT_TLS_LIBRARY
+                                  "; install libevent");
 }

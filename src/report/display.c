@@ -135,7 +135,7 @@ static void draw_status(void) {
     display.status_drawn = true;
 }
 
-static void flush_stream(Stream stream) {
+static void flush_stream(DisplayStream stream) {
     Channel *channel = &display.channels[stream];
     if (!channel->pending.len)
         return;
@@ -147,7 +147,7 @@ static void flush_stream(Stream stream) {
 
 void display_flush(void) {
     lock();
-    for (Stream stream = DISPLAY_OUT; stream <= DISPLAY_LOG && !display.asking; stream++)
+    for (DisplayStream stream = DISPLAY_OUT; stream <= DISPLAY_LOG && !display.asking; stream++)
         flush_stream(stream);
     draw_status();
     unlock();
@@ -200,7 +200,7 @@ static void add_log_stamp(Buf *out, Color color) {
     buf_format(out, "%s,%03ld %s %s| ", date, now.tv_nsec / 1000000, display.log_author.ptr, level);
 }
 
-void display_spans(Stream stream, const Span *spans, size_t count) {
+void display_spans(DisplayStream stream, const Span *spans, size_t count) {
     lock();
     Channel *log = &display.channels[DISPLAY_LOG];
     if (log->fd >= 0 && count) {
@@ -214,7 +214,7 @@ void display_spans(Stream stream, const Span *spans, size_t count) {
     unlock();
 }
 
-void display_line(Stream stream, Color color, Str text) {
+void display_line(DisplayStream stream, Color color, Str text) {
     display_spans(stream, &(Span){color, text}, 1);
 }
 
@@ -263,7 +263,8 @@ static bool is_new(Str message) {
     return unseen;
 }
 
-static void display_once(Stream stream, Color color, const char *label, Str message, Pos pos) {
+static void display_once(DisplayStream stream, Color color, const char *label, Str message,
+                         Pos pos) {
     SCRATCH(scratch);
     Buf text = {.arena = scratch};
     buf_format(&text, "[%s]: ", label);
@@ -280,7 +281,7 @@ static void display_once(Stream stream, Color color, const char *label, Str mess
     display_line(stream, color, buf_str(&text));
 }
 
-void display_error(Stream stream, Str message, Pos pos) {
+void display_error(DisplayStream stream, Str message, Pos pos) {
     display_once(stream, COLOR_ERROR, "ERROR", message, pos);
 }
 
@@ -366,7 +367,7 @@ void display_configure(void) {
     lock();
     warning_set_sink(receive_warning, NULL);
     terminal_set_guard(guard_question);
-    for (Stream stream = DISPLAY_OUT; stream <= DISPLAY_ERR; stream++)
+    for (DisplayStream stream = DISPLAY_OUT; stream <= DISPLAY_ERR; stream++)
         display.channels[stream].colored = color_is_wanted(display.channels[stream].fd);
     for (Color color = COLOR_OK; color < COLOR_COUNT; color++)
         display.colors[color] = color_sequence(display.arena, color);

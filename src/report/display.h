@@ -9,7 +9,7 @@ typedef enum {
     DISPLAY_OUT,
     DISPLAY_ERR,
     DISPLAY_LOG, /* only the log file, which also gets the other two */
-} Stream;
+} DisplayStream;
 
 typedef struct {
     Color color;
@@ -22,8 +22,8 @@ void display_configure(void);
 MUST_USE bool display_finish(Error *err);
 
 /* Each writes one message, and ends it with a newline if it has none. */
-void display_spans(Stream stream, const Span *spans, size_t count);
-void display_line(Stream stream, Color color, Str text);
+void display_spans(DisplayStream stream, const Span *spans, size_t count);
+void display_line(DisplayStream stream, Color color, Str text);
 /* "TITLE *****", after an empty line. */
 void display_banner(Str title);
 /* Shown if `verbosity` reaches `level`, and logged if the log's verbosity does. */
@@ -32,7 +32,7 @@ void display_verbose(int verbosity, int level, Str text);
 bool display_wants(int verbosity, int level);
 
 /* These three show each message only once. */
-void display_error(Stream stream, Str message, Pos pos);
+void display_error(DisplayStream stream, Str message, Pos pos);
 void display_warning(Str message);
 void display_deprecation(Str message);
 

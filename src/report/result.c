@@ -150,7 +150,7 @@ Str result_message(Arena *arena, const Value *result) {
     return S("Unknown error.");
 }
 
-void result_show_error(const Reader *reader, const Event *event, Stream stream) {
+void result_show_error(const Reader *reader, const Event *event, DisplayStream stream) {
     /* The source line of a task under `no_log` may hold what it hides. */
     if (event->looped || map_get(event->result, "censored"))
         return;

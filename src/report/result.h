@@ -31,7 +31,7 @@ void result_write_json(Buf *out, const Value *result, const char *indent);
 Str result_message(Arena *arena, const Value *result);
 
 /* The "[ERROR]" block of a failure, with its source line. */
-void result_show_error(const Reader *reader, const Event *event, Stream stream);
+void result_show_error(const Reader *reader, const Event *event, DisplayStream stream);
 
 bool result_has_diff(const Event *event);
 void result_write_diff(Buf *out, const Value *result);

@@ -58,9 +58,12 @@ struct Route {
     bool (*object_of)(Request *request, Str *object, Error *err);
     const QueryParameter *query; /* may be NULL */
     const char *body_schema,
-        *schema;       /* names in schemas.yaml, of request and answer; may be NULL */
-    int status;        /* of a success; 0 means 200 */
-    size_t body_limit; /* 0 means the server's usual one */
+        *schema;                /* names in schemas.yaml, of request and answer; may be NULL */
+    int status;                 /* of a success; 0 means 200 */
+    size_t body_limit;          /* 0 means the server's usual one */
+    const char *media_type;     /* of a success that is not JSON, such as "text/event-stream" */
+    bool ignores_unknown_query; /* for callers that add parameters of their own */
+    bool is_callback; /* running actions wait for it, so a server that drains still serves it */
     /* It replies, or fails: then the error's kind gives the status, and its message the body. */
     bool (*handle)(Request *request, Error *err);
 };
@@ -70,6 +73,7 @@ struct Route {
 /* A part of the path, or of the query; absent if it was not given. */
 Str request_parameter(const Request *request, const char *name);
 Str request_query(const Request *request, const char *name);
+Str request_header(const Request *request, const char *name);
 /* Leaves `*out` alone if the query lacks it. */
 MUST_USE bool request_number(const Request *request, const char *name, int64_t *out, Error *err);
 /* The body as a map, checked against the route's `body_schema`. An empty body is an empty map. */
@@ -81,12 +85,17 @@ bool request_may(const Request *request, const char *resource, const char *actio
 MUST_USE bool request_require(Request *request, const char *resource, const char *action,
                               Str object, Error *err);
 
+/* Counts a refusal against the caller's allowance. False if that is spent: then nothing should be
+ * recorded, and the request's failure is answered with 429. */
+bool request_note_refusal(Request *request);
+
 void reply_header(Request *request, const char *name, const char *value);
 /* In place of the route's status, or of the one that an error's kind would give. */
 void reply_status(Request *request, int status);
 /* These return true, for the handler to return. */
 bool reply_json(Request *request, const Value *body);
 bool reply_bytes(Request *request, const char *content_type, Str body);
+bool reply_redirect(Request *request, const char *location);
 
 /* Server-sent events. A stream holds no thread. Embed it as the first member of whatever holds its
  * state, in the request's arena, which lasts as long as it does. */
@@ -105,3 +114,6 @@ void stream_send(Request *request, const char *event, Str id, const Value *data)
 
 /* Where people and other services reach the server, without a final slash. */
 const char *server_url(const Server *server);
+/* Whether they reach it over TLS, its own or a proxy's. */
+bool server_is_https(const Server *server);
+Store *server_store(const Server *server);

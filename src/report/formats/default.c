@@ -170,7 +170,7 @@ static void show_success(const Reader *reader, const Event *event) {
 }
 
 static void show_failure(const Reader *reader, const Event *event) {
-    Stream stream = config_bool(&display_failed_stderr) ? DISPLAY_ERR : DISPLAY_OUT;
+    DisplayStream stream = config_bool(&display_failed_stderr) ? DISPLAY_ERR : DISPLAY_OUT;
     bool is_item = event->kind == EVENT_ITEM_RESULT;
     show_task_banner(reader, event->task);
     result_show_error(reader, event, stream);

@@ -9,7 +9,7 @@ const char *shown_path(Arena *arena, const char *path) {
     return rest.ptr;
 }
 
-void finding_show(Stream stream, const Finding *finding) {
+void finding_show(DisplayStream stream, const Finding *finding) {
     SCRATCH(scratch);
     Pos pos = finding->pos;
     const Span spans[] = {

@@ -5,7 +5,7 @@
 #include "report/display.h"
 
 /* "FILE:LINE:COLUMN: error: REASON [RULE]", and the fix below it. */
-void finding_show(Stream stream, const Finding *finding);
+void finding_show(DisplayStream stream, const Finding *finding);
 /* Every finding, and their counts. */
 void verdict_show(const Verdict *verdict);
 const Value *verdict_json(Arena *arena, const Verdict *verdict);

@@ -1,0 +1,26 @@
+/* The HTTP server, on threads of its own. It takes its address, TLS and limits from the settings
+ * under `server:`, which flags set through `config_override`. */
+#pragma once
+
+#include "plan/supervisor.h"
+#include "server/route.h"
+
+typedef struct {
+    bool callbacks_only;            /* serve only the routes that have `is_callback` */
+    const SupervisorCounts *counts; /* for the metrics; may be NULL */
+    bool omits_page;
+    /* Called in place of each route's `handle`, once the gate has let the request. May be NULL. */
+    bool (*intercept)(void *context, Request *request, Error *err);
+    void *context;
+} ServerOptions;
+
+/* Listens, and starts to watch for interrupts. From the first one on it drains: streams end, and
+ * only callbacks are still taken. It stops when `arena` ends, which must be before the store does.
+ */
+MUST_USE bool server_start(Arena *arena, Store *store, const ServerOptions *options, Server **out,
+                           Error *err);
+/* Answers the requests that are under way, and ends its threads. A second call does nothing. */
+void server_stop(Server *server);
+
+/* Where it listens, with the real port: "http://127.0.0.1:8080". */
+const char *server_address(const Server *server);
