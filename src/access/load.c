@@ -20,11 +20,13 @@ static const struct {
     {"gpgkeys", "*", "get", "{create,delete}"},
     {"logs", "*/*", "get", NULL},
     {"exec", "*/*", NULL, "create"},
+    {"{plans,logs,audit,templates,metrics}", "*", "get", NULL},
+    {"{plans,templates}", "*", NULL, "*"},
 };
 
 typedef struct {
     Arena *arena;
-    Policy *policy;
+    AccessPolicy *policy;
     bool uses_regex;
 } Loader;
 
@@ -33,6 +35,7 @@ static void add_membership(const Loader *loader, Str member, Str role) {
     if (!roles)
         map_set_str(loader->arena, loader->policy->roles, member, roles = list_new(loader->arena));
     list_push(loader->arena, roles, value_string(loader->arena, role));
+    map_set_str(loader->arena, loader->policy->role_names, role, &value_true);
 }
 
 static void grant(const Loader *loader, Str role, const char *resources, const char *actions,
@@ -44,9 +47,10 @@ static void grant(const Loader *loader, Str role, const char *resources, const c
 }
 
 static Loader loader_new(Arena *arena, PolicyOptions options) {
-    Loader loader = {arena, arena_one(arena, Policy),
+    Loader loader = {arena, arena_one(arena, AccessPolicy),
                      str_is(str_trim(str_from(options.match_mode)), "regex")};
     loader.policy->roles = map_new(arena);
+    loader.policy->role_names = map_new(arena);
     loader.policy->default_role = str_copy(arena, str_trim(str_from(options.default_role)));
     if (options.skip_built_in)
         return loader;
@@ -57,7 +61,7 @@ static Loader loader_new(Arena *arena, PolicyOptions options) {
               built_in[i].objects);
     }
     add_membership(&loader, S("role:admin"), S("role:readonly"));
-    add_membership(&loader, S("admin"), S("role:admin"));
+    loader.policy->has_admin_user = true;
     return loader;
 }
 
@@ -93,8 +97,10 @@ static bool compile(const Loader *loader, Str text, AccessPattern *out, Error *e
 }
 
 /* A mistyped effect or expression is refused, since skipping a deny would grant access. */
-static bool add_rule(const Loader *loader, const Str *fields, Error *err) {
-    AccessRule rule = {.subject = fields[1], .denies = str_is(fields[5], "deny")};
+static bool add_rule(const Loader *loader, Str line, const Str *fields, Error *err) {
+    AccessRule rule = {.subject = fields[1],
+                       .denies = str_is(fields[5], "deny"),
+                       .line = str_copy(loader->arena, line)};
     if (!rule.denies && !str_is(fields[5], "allow"))
         return fail(err, "the effect is allow or deny");
     if (!compile(loader, fields[2], &rule.resource, err) ||
@@ -108,12 +114,13 @@ static bool add_rule(const Loader *loader, const Str *fields, Error *err) {
 static bool add_line(const Loader *loader, Str line, Error *err) {
     Str fields[RULE_FIELDS + 1];
     size_t count = 0;
+    Str rest = line;
     do {
-        if (!take_field(loader->arena, &line, &fields[count++], err))
+        if (!take_field(loader->arena, &rest, &fields[count++], err))
             return false;
-    } while (count < COUNT_OF(fields) && str_take_prefix(&line, S(",")));
+    } while (count < COUNT_OF(fields) && str_take_prefix(&rest, S(",")));
     if (count == RULE_FIELDS && str_is(fields[0], "p"))
-        return add_rule(loader, fields, err);
+        return add_rule(loader, line, fields, err);
     if (count != MEMBERSHIP_FIELDS || !str_is(fields[0], "g"))
         return fail(
             err,
@@ -136,7 +143,7 @@ static bool add_lines(const Loader *loader, Str text, uint32_t *number, Error *e
 }
 
 bool policy_from_csv(Arena *arena, Str text, const char *file, PolicyOptions options,
-                     const Policy **out, Error *err) {
+                     const AccessPolicy **out, Error *err) {
     Loader loader = loader_new(arena, options);
     Pos pos = {.file = file, .column = 1};
     *out = loader.policy;
@@ -156,7 +163,7 @@ static bool check_data(const Value *data, Error *err) {
 }
 
 bool policy_from_config_map(Arena *arena, const Value *config_map, PolicyOptions options,
-                            const Policy **out, Error *err) {
+                            const AccessPolicy **out, Error *err) {
     const Value *data = map_get(config_map, "data");
     if (!check_data(data, err))
         return false;
@@ -196,7 +203,7 @@ static const Value *find_config_map(const Value *documents) {
     return count == 1 ? only : NULL;
 }
 
-bool policy_read(Arena *arena, const char *path, PolicyOptions options, const Policy **out,
+bool policy_read(Arena *arena, const char *path, PolicyOptions options, const AccessPolicy **out,
                  Error *err) {
     Str text;
     const Value *documents = &value_empty_list;

@@ -7,7 +7,7 @@ enum { EXIT_NO_ANSWER = 20 };
 
 typedef struct {
     PolicyOptions policy;
-    const char *policy_path, *use_built_in;
+    const char *policy_path, *use_built_in, *role;
     StrList groups;
     bool quiet;
     ClusterOptions cluster;
@@ -24,8 +24,10 @@ static Str resource_named(Str name) {
         {"extensions", "extension"},
         {"gpgkeys", "gpgkey", "key", "keys"},
         {"logs", "log"},
+        {"plans", "plan"},
         {"projects", "project", "proj", "projs"},
         {"repositories", "repository", "repo", "repos"},
+        {"templates", "template"},
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (str_is_one_of(name, WORDS(names[i][1], names[i][2], names[i][3])))
@@ -33,7 +35,8 @@ static Str resource_named(Str name) {
     return name;
 }
 
-static bool load_policy(Arena *arena, const RbacOptions *options, const Policy **out, Error *err) {
+static bool load_policy(Arena *arena, const RbacOptions *options, const AccessPolicy **out,
+                        Error *err) {
     PolicyOptions settings = options->policy;
     settings.skip_built_in = str_is(str_from(options->use_built_in), "false");
     if (settings.match_mode &&
@@ -53,9 +56,10 @@ static bool load_policy(Arena *arena, const RbacOptions *options, const Policy *
            policy_from_config_map(arena, config_map, settings, out, err);
 }
 
-static AccessRequest request_from(StrList operands, StrList groups) {
+static AccessRequest request_from(StrList operands, const RbacOptions *options) {
     AccessRequest request = {.user = operands.items[0],
-                             .groups = groups,
+                             .groups = options->groups,
+                             .role = str_from(options->role),
                              .action = operands.items[1],
                              .resource = resource_named(operands.items[2]),
                              .object = operands.count > 3 ? operands.items[3] : S("")};
@@ -63,13 +67,15 @@ static AccessRequest request_from(StrList operands, StrList groups) {
     if (str_is_one_of(request.resource, WORDS("applications", "applicationsets", "logs", "exec")) &&
         str_is_one_of(request.object, WORDS("", "*")))
         request.object = S("*/*");
+    request.is_for_server = policy_is_server_question(request.resource, request.object);
+    request.is_from_provider = request.is_for_server && request.groups.count;
     return request;
 }
 
 static bool can_run(Invocation *invocation, const void *given, Error *err) {
     const RbacOptions *options = given;
-    AccessRequest request = request_from(invocation->operands, options->groups);
-    const Policy *policy;
+    AccessRequest request = request_from(invocation->operands, options);
+    const AccessPolicy *policy;
     bool allowed;
     if (!load_policy(invocation->arena, options, &policy, err) ||
         !policy_allows(policy, &request, &allowed, err)) {
@@ -86,13 +92,15 @@ static bool can_run(Invocation *invocation, const void *given, Error *err) {
 COMMAND(command_rbac_can) = {
     .name = "rbac can",
     .operands = "SUBJECT ACTION RESOURCE [OBJECT]",
-    .summary = "Say whether an Argo CD policy allows something",
+    .summary = "Say whether a policy allows something, in Argo CD or on muster's server",
     .example = "muster rbac can ann action/apps/Deployment/restart applications shop/web "
                "--policy-file policy.csv",
     .options = OPTIONS(
-        OPTION_TEXT(RbacOptions, policy_path, "--policy-file", "FILE",
+        OPTION_TEXT(RbacOptions, policy_path, "--policy-file --policy", "FILE",
                     "A policy.csv, or an argocd-rbac-cm ConfigMap"),
         OPTION_LIST(RbacOptions, groups, "--group", "NAME", "A group that the subject is in"),
+        OPTION_TEXT(RbacOptions, role, "--role", "ROLE",
+                    "The role of a subject that is token:NAME"),
         OPTION_TEXT(RbacOptions, policy.default_role, "--default-role", "ROLE",
                     "The role that everybody has, in place of policy.default"),
         OPTION_TEXT(RbacOptions, policy.match_mode, "--match-mode", "glob|regex",

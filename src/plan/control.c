@@ -4,10 +4,12 @@
 #include "base/interrupt.h"
 #include "plan/job/leftovers.h"
 #include "plan/records.h"
+#include "plan/second_person.h"
 
 bool plan_call(const Transaction *transaction, int64_t plan_id, Error *err) {
     return store_run(transaction->store,
-                     SQL("UPDATE plans SET calls = calls + 1 WHERE id = $1", sql_int(plan_id)), err);
+                     SQL("UPDATE plans SET calls = calls + 1 WHERE id = $1", sql_int(plan_id)),
+                     err);
 }
 
 bool plan_commit(Transaction *transaction, Error *err) {
@@ -30,12 +32,13 @@ static bool is_called(Str full_name, Str asked) {
     return !asked.ptr || str_equal(full_name, asked) || str_equal(own_name, asked);
 }
 
-/* The row has the action's name and subject, and who has decided on that already, if anyone. */
+/* The row has the action's name and subject, who has decided on that already, if anyone, and its
+ * message. */
 static bool find_waiting(Arena *arena, Store *store, const PlanRecord *plan, Str action,
                          const Value **found, Error *err) {
     const Value *rows;
     if (!store_query(arena, store,
-                     SQL("SELECT name, tried, actor FROM actions LEFT JOIN decisions"
+                     SQL("SELECT name, tried, actor, message FROM actions LEFT JOIN decisions"
                          " ON decisions.plan_id = actions.plan_id AND action = name"
                          " AND subject = tried"
                          " WHERE actions.plan_id = $1 AND status = 'Waiting' AND retry_at = 0",
@@ -62,6 +65,16 @@ static bool find_waiting(Arena *arena, Store *store, const PlanRecord *plan, Str
                    row_text(*found, 2).ptr, matching.items[0].ptr);
 }
 
+static bool refuse_own_approval(Arena *arena, Transaction *transaction, AuditEntry entry,
+                                Error *err) {
+    entry.event = S("Refused");
+    entry.detail =
+        str_format(arena, "permission denied: someone other than its submitter must approve %s",
+                   entry.action.ptr);
+    return plan_commit_audited(transaction, entry, err) &&
+           fail_as(err, ERROR_FORBIDDEN, (Pos){0}, "%s", entry.detail.ptr);
+}
+
 bool plan_decide(Arena *arena, Store *store, Str name, Str action, Decision decision, Str *decided,
                  Error *err) {
     SCOPED(transaction_end) Transaction transaction = {0};
@@ -75,7 +88,8 @@ bool plan_decide(Arena *arena, Store *store, Str name, Str action, Decision deci
     if (token_is_set(decision.subject) &&
         !token_equal(decision.subject, token_from(row_text(row, 1))))
         return fail_as(err, ERROR_CONFLICT, (Pos){0},
-                       "%s now waits for an approval of other content: look at it again", decided->ptr);
+                       "%s now waits for an approval of other content: look at it again",
+                       decided->ptr);
     AuditEntry entry = {.actor = decision.actor,
                         .event = decision.approved ? S("Approved") : S("Rejected"),
                         .plan = name,
@@ -83,6 +97,8 @@ bool plan_decide(Arena *arena, Store *store, Str name, Str action, Decision deci
                         .detail = str_format(arena, "subject %s%s%.*s", row_text(row, 1).ptr,
                                              decision.comment.len ? ": " : "",
                                              STR_ARG(decision.comment))};
+    if (decision.approved && approval_excludes(&plan, row_text(row, 3), decision.actor))
+        return refuse_own_approval(arena, &transaction, entry, err);
     return store_run(store,
                      SQL("INSERT INTO decisions VALUES ($1, $2, $3, $4, $5, $6)"
                          " ON CONFLICT (plan_id, action)"
@@ -128,9 +144,10 @@ static bool cancel_undriven(Store *store, Str name, Str actor, const Lock *lock,
     plan.needs_upkeep = false;
     SCOPED(transaction_end) Transaction transaction = {0};
     return transaction_begin(&transaction, store, err) && lock_confirm(&transaction, lock, err) &&
-           store_run(store,
-                     SQL("UPDATE plans SET submission = '', calls = 0 WHERE id = $1", sql_int(plan.id)),
-                     err) &&
+           store_run(
+               store,
+               SQL("UPDATE plans SET submission = '', calls = 0 WHERE id = $1", sql_int(plan.id)),
+               err) &&
            records_write_plan(store, &plan, err) &&
            store_run(store,
                      SQL("UPDATE actions SET status = 'Cancelled', message = $2, retry_at = 0"
@@ -140,7 +157,8 @@ static bool cancel_undriven(Store *store, Str name, Str actor, const Lock *lock,
            store_run(store, SQL("DELETE FROM decisions WHERE plan_id = $1", sql_int(plan.id)),
                      err) &&
            plan_commit_audited(&transaction,
-                          (AuditEntry){.actor = actor, .event = S("Cancelled"), .plan = name}, err);
+                               (AuditEntry){.actor = actor, .event = S("Cancelled"), .plan = name},
+                               err);
 }
 
 /* `*has_ended` is for a plan whose lock only a healing supervisor can have. */
@@ -156,13 +174,13 @@ static bool ask_driver_to_cancel(Store *store, Str name, Str actor, bool *has_en
         return plan.status == PLAN_CANCELLED || fail_ended(&plan, err);
     return plan.cancelled_by.len ||
            (store_run(store,
-                      SQL("UPDATE plans SET cancelled_by = $2, submission = '' WHERE id = $1", sql_int(plan.id),
-                          sql_text(actor)),
+                      SQL("UPDATE plans SET cancelled_by = $2, submission = '' WHERE id = $1",
+                          sql_int(plan.id), sql_text(actor)),
                       err) &&
             plan_call(&transaction, plan.id, err) &&
-            plan_commit_audited(&transaction,
-                           (AuditEntry){.actor = actor, .event = S("CancelAsked"), .plan = name},
-                           err));
+            plan_commit_audited(
+                &transaction, (AuditEntry){.actor = actor, .event = S("CancelAsked"), .plan = name},
+                err));
 }
 
 bool plan_cancel(Store *store, Str name, Str actor, Error *err) {
@@ -199,10 +217,11 @@ bool plan_delete(Store *store, Str name, Str actor, Error *err) {
                            row_text(row, 2).ptr, plan.name.ptr);
     }
     SCOPED(transaction_end) Transaction transaction = {0};
-    if (!transaction_begin(&transaction, store, err) || !lock_confirm(&transaction, lock.plan, err) ||
+    if (!transaction_begin(&transaction, store, err) ||
+        !lock_confirm(&transaction, lock.plan, err) ||
         !store_run(store, SQL("DELETE FROM plans WHERE id = $1", sql_int(plan.id)), err) ||
-        !plan_commit_audited(&transaction,
-                          (AuditEntry){.actor = actor, .event = S("Deleted"), .plan = name}, err))
+        !plan_commit_audited(
+            &transaction, (AuditEntry){.actor = actor, .event = S("Deleted"), .plan = name}, err))
         return false;
     folder_remove(records_workspace(scratch, store, plan.id));
     return true;

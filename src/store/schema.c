@@ -78,6 +78,11 @@ static const char *const migrations[] = {
     "CREATE TABLE published (plan_id BIGINT NOT NULL REFERENCES plans ON DELETE CASCADE,"
     " action TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,"
     " PRIMARY KEY (plan_id, action, name));"
+    "CREATE TABLE credentials (hash TEXT PRIMARY KEY, kind BIGINT NOT NULL, parent TEXT NOT NULL,"
+    " subject TEXT NOT NULL, group_names TEXT NOT NULL, role TEXT NOT NULL, actor TEXT NOT NULL,"
+    " name TEXT NOT NULL, created_by TEXT NOT NULL, created_at BIGINT NOT NULL,"
+    " expires_at BIGINT NOT NULL, revoked_at BIGINT NOT NULL);"
+    "CREATE TABLE server_url (url TEXT NOT NULL);"
     "",
 };
 

@@ -5,7 +5,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     SCRATCH(arena);
     Error err = {.arena = arena};
-    const Policy *policy;
+    const AccessPolicy *policy;
     PolicyOptions options = {.default_role = "b", .match_mode = size % 2 ? "regex" : "glob"};
     AccessRequest request = {
         .user = S("a"), .resource = S("r"), .action = S("x/y"), .object = S("o")};

@@ -1,7 +1,8 @@
 #include "plan/executor.h"
+#include "plan/second_person.h"
 
 typedef struct {
-    bool approved;
+    bool approved, prevent_self_approval;
     const char *message, *approval_url;
 } Pause;
 
@@ -19,7 +20,8 @@ EXECUTOR(executor_pause) = {
     .args = ARGS(ARG_BOOL(Pause, approved, .fallback = "true",
                           .help = "The state that it waits for."),
                  ARG_STR(Pause, message, .help = "What the approver is asked."),
-                 ARG_STR(Pause, approval_url, .help = "A link that is shown with the question.")),
+                 ARG_STR(Pause, approval_url, .help = "A link that is shown with the question."),
+                 ARG_PREVENT_SELF_APPROVAL(Pause)),
     .args_size = sizeof(Pause),
     .nature = NATURE_APPROVAL,
     .prepare = pause_prepare,

@@ -2,6 +2,7 @@
  * it has fetched and built so far. */
 #include "plan/reconcile/inputs.h"
 #include "plan/reconcile/progress.h"
+#include "plan/second_person.h"
 #include "plan/template.h"
 
 static Token token_of_both(Token first, Token second) {
@@ -23,7 +24,8 @@ static void ask(Reconciler *reconciler, size_t index, bool is_voided) {
     Str question = shown_parameter(reconciler, scratch, index, "message");
     Str url = shown_parameter(reconciler, scratch, index, "approvalUrl");
     Buf message = {.arena = scratch};
-    buf_add_c(&message, "waits for approval");
+    buf_add(&message,
+            approval_heading(shown_parameter(reconciler, scratch, index, "preventSelfApproval")));
     if (is_voided)
         buf_add_c(&message, " again, as the plan or its inputs have changed");
     if (question.len)

@@ -6,6 +6,7 @@
 #include "plan/executors/outside/post.h"
 #include "plan/executors/web/request.h"
 #include "plan/job/job.h"
+#include "plan/second_person.h"
 #include "plan/tenancy.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@
 enum { ANSWER_SECONDS = 30, LONGEST_PAUSE_SECONDS = 300 };
 
 typedef struct {
-    bool approved;
+    bool approved, prevent_self_approval;
     const char *approval_url, *message, *ca_file;
     Str token, signing_secret;
 } WebhookWait;
@@ -114,6 +115,7 @@ EXECUTOR(executor_webhook_wait) = {
         ARG_STR(WebhookWait, approval_url,
                 .help = "Where the notice is posted. Without it, only a person can decide."),
         ARG_STR(WebhookWait, message, .help = "What the approver is asked."),
+        ARG_PREVENT_SELF_APPROVAL(WebhookWait),
         ARG_TEXT(WebhookWait, token, .secret = true, .help = "A bearer token for the notice."),
         ARG_TEXT(WebhookWait, signing_secret, .secret = true,
                  .help = "Signs the notice as GitHub does, in " SIGNATURE_HEADER "."),
