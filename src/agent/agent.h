@@ -32,8 +32,13 @@ MUST_USE bool upgrade_worker(Arena *arena, const char *self, const Value *offer,
 /* `self`, or another way to this program if a task has emptied the cache. */
 const char *agent_path(const char *self);
 
-/* Runs a request's module in this process. `courier` may be NULL if no file can travel. */
-Value *request_run(Arena *arena, const Value *request, Courier *courier);
+/* Runs a request's module in this process. `courier` may be NULL if no file can travel, and
+ * so may `observation`. */
+Value *request_run(Arena *arena, const Value *request, Courier *courier, Observation *observation);
+/* Its folder, and its environment until `arena` ends. */
+MUST_USE bool request_enter_surroundings(Arena *arena, const Value *request, Error *err);
+/* See ANSWERS_AHEAD. */
+Value *probe_requests(Arena *arena, const Value *requests);
 /* Starts a request as a job, once its parcels are here, and gives the result that says so. */
 MUST_USE bool job_start(Arena *arena, const char *self, const Value *request, Courier *courier,
                         Value **result, Error *err);

@@ -63,7 +63,7 @@ static int perform(Arena *arena, const Value *order, const char *path) {
     Error err = {.arena = arena};
     if (!watchdog_start(-1, deadline_after((double)map_get(order, "async_limit")->integer), &err))
         return EXIT_FAILURE;
-    const Value *result = request_run(arena, order, NULL);
+    const Value *result = request_run(arena, order, NULL, NULL);
     if (interrupted())
         return EXIT_STOPPED;
     return record(path, result, &err) ? EXIT_SUCCESS : EXIT_FAILURE;

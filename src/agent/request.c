@@ -28,8 +28,18 @@ bool request_needs_full_agent(const Value *request) {
     return module && !(module->flags & (MODULE_FREE_FORM | MODULE_RUNS_ANOTHER));
 }
 
-static bool refuse_expect(UNUSED Courier *courier, UNUSED const size_t *indexes,
-                          UNUSED size_t count, Error *err) {
+typedef struct {
+    Courier courier;
+    Observation *observation;
+} Refuser;
+
+static bool refuse_expect(Courier *courier, UNUSED const size_t *indexes, size_t count,
+                          Error *err) {
+    Observation *observation = ((Refuser *)courier)->observation;
+    if (count == 0)
+        return true;
+    if (observation)
+        observation->has_ended = true;
     return fail(err, "no file can travel while a task runs under async");
 }
 
@@ -37,21 +47,23 @@ static bool refuse_receive(Courier *courier, size_t index, UNUSED int fd, Error 
     return refuse_expect(courier, &index, 1, err);
 }
 
-static bool refuse_send(Courier *courier, UNUSED int fd, Error *err) {
-    return refuse_expect(courier, NULL, 0, err);
+static bool refuse_send(Courier *courier, int fd, Error *err) {
+    return refuse_receive(courier, 0, fd, err);
 }
 
-Value *request_run(Arena *arena, const Value *request, Courier *courier) {
+Value *request_run(Arena *arena, const Value *request, Courier *courier, Observation *observation) {
     Str name = value_text(map_get(request, "module"));
     const Module *module = module_find(name);
     if (!module)
         return request_failure(arena, str_format(arena, "there is no module %.*s", STR_ARG(name)));
     const Value *extra = map_get(request, "extra"), *args = map_get(request, "args");
-    Courier none = {.receive = refuse_receive, .expect = refuse_expect, .send = refuse_send};
+    Refuser none = {{.receive = refuse_receive, .expect = refuse_expect, .send = refuse_send},
+                    observation};
     Task task = {.arena = arena,
-                 .check_mode = value_truthy(map_get(request, "check")),
+                 .observation = observation,
+                 .is_for_check = value_truthy(map_get(request, "check")),
                  .diff_mode = value_truthy(map_get(request, "diff")),
-                 .courier = courier ? courier : &none,
+                 .courier = courier ? courier : &none.courier,
                  .extra = extra ? extra : &value_empty_map,
                  .result = map_new(arena)};
     module_run(&task, module, args ? args : &value_empty_map);

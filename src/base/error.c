@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/rehearsal.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -48,6 +50,8 @@ void warning_hide_text(bool hidden) {
 
 void warning(const char *format, ...) {
     SCRATCH(scratch);
+    if (!rehearsal_forbid(&(Error){.arena = scratch}))
+        return;
     va_list arguments;
     va_start(arguments, format);
     Str message = str_vformat(scratch, format, arguments);

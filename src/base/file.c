@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/path.h"
+#include "base/rehearsal.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -48,6 +49,8 @@ bool fd_read_all(Arena *arena, int fd, const char *name, Str *text, Error *err) 
 }
 
 bool file_read(Arena *arena, const char *path, Str *text, Error *err) {
+    if (!rehearsal_forbid_reading(path, err))
+        return false;
     SCOPED(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return fail_errno(err, "cannot read %s", path);

@@ -43,7 +43,7 @@ static bool run(Task *task, int count, char **arguments, Error *err) {
         return fail_context(err, "cannot read the arguments");
     if (!choose_module(given, arguments[0], &module, err))
         return false;
-    task->check_mode = value_truthy(map_get(given, "_ansible_check_mode"));
+    task->is_for_check = value_truthy(map_get(given, "_ansible_check_mode"));
     task->diff_mode = value_truthy(map_get(given, "_ansible_diff"));
     module_run(task, module, without_internals(task->arena, given));
     return true;

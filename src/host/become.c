@@ -203,3 +203,18 @@ bool become_command(Arena *arena, const Route *route, Str command, StrList *word
         vec_push(arena, words, shell.items[i]);
     return true;
 }
+
+bool become_equal(const Become *a, const Become *b) {
+    return a->method == b->method && str_equal(a->user, b->user) &&
+           str_equal(a->password, b->password) && str_equal(a->executable, b->executable) &&
+           str_equal(a->flags, b->flags) && str_equal(a->folder, b->folder);
+}
+
+Become become_copy(Arena *arena, const Become *given) {
+    return (Become){given->method,
+                    str_copy(arena, given->user),
+                    str_copy(arena, given->password),
+                    str_copy(arena, given->executable),
+                    str_copy(arena, given->flags),
+                    str_copy(arena, given->folder)};
+}

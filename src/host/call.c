@@ -13,22 +13,18 @@ static bool request_is_for(const Request *request, const char *const *modules) {
 }
 
 /* The action's `extra`, and the settings of the connection that a few modules need. */
-static const Value *extra_for(const Call *call) {
-    const Request *request = call->request;
+static const Value *extra_for(Arena *arena, const Route *route, const Request *request) {
     bool uses_jobs = request->async_limit > 0 || request_is_for(request, WORDS("async_status"));
     if (!uses_jobs && !request_is_for(request, WORDS("shell")))
         return request->extra;
-    Arena *arena = call->arena;
     Value *extra = request->extra ? map_clone(arena, request->extra) : map_new(arena);
-    map_set(arena, extra, "shell", value_string(arena, call->route->login[LOGIN_SHELL]));
+    map_set(arena, extra, "shell", value_string(arena, route->login[LOGIN_SHELL]));
     if (uses_jobs)
-        map_set(arena, extra, "async_dir", value_c_string(arena, call->route->async_folder.ptr));
+        map_set(arena, extra, "async_dir", value_c_string(arena, route->async_folder.ptr));
     return extra;
 }
 
-static bool request_frame(const Call *call, Buf *out, Error *err) {
-    const Request *request = call->request;
-    Arena *arena = call->arena;
+static const Value *request_value(Arena *arena, const Route *route, const Request *request) {
     Value *map = map_new(arena);
     const struct {
         const char *key;
@@ -36,18 +32,30 @@ static bool request_frame(const Call *call, Buf *out, Error *err) {
     } fields[] = {
         {"module", value_c_string(arena, request->module)},
         {"args", request->args},
-        {"extra", extra_for(call)},
+        {"extra", extra_for(arena, route, request)},
         {"full_agent", request->full_agent},
         {"environment", request->environment},
         {"check", request->check_mode ? &value_true : NULL},
         {"diff", request->diff_mode ? &value_true : NULL},
-        {"folder", call->route->local ? value_c_string(arena, request->local_folder) : NULL},
+        {"ahead", request->ahead},
+        {"folder", route->local ? value_c_string(arena, request->local_folder) : NULL},
         {"async_limit", request->async_limit > 0 ? value_int(arena, request->async_limit) : NULL},
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (!value_is_none(fields[i].value))
             map_set(arena, map, fields[i].key, fields[i].value);
-    return frame_add(out, FRAME_REQUEST, call->channel.number, map, err);
+    return map;
+}
+
+Str request_encode(Arena *arena, const Route *route, const Request *request) {
+    Buf out = {.arena = arena};
+    wire_encode(&out, request_value(arena, route, request));
+    return buf_str(&out);
+}
+
+static bool request_frame(const Call *call, Buf *out, Error *err) {
+    return frame_add(out, FRAME_REQUEST, call->channel.number,
+                     request_value(call->arena, call->route, call->request), err);
 }
 
 static bool open_frame(const Call *call, Buf *out, Error *err) {

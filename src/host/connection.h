@@ -30,6 +30,9 @@ Str route_user(const Route *route);
 bool route_is_local(const Route *route);
 /* Absent if the task runs as the user who logs in. */
 Str route_become_user(const Route *route);
+/* Whether both lead to the same worker. */
+bool route_equal(const Route *first, const Route *second);
+const Route *route_copy(Arena *arena, const Route *route);
 /* The same route for the user who logs in, with no `become`. */
 const Route *route_as_login(Arena *arena, const Route *route);
 /* A route to the controller itself, with the time limits of `route`. */
@@ -59,8 +62,12 @@ typedef struct {
     int64_t connect_timeout; /* for a single attempt to log in; 0 keeps to the route */
     /* With `async_limit` seconds, the module starts as a job that outlives the connection. */
     int64_t async_limit;
+    const Value *ahead;      /* a list of encoded requests: see ANSWERS_AHEAD. May be NULL. */
     const Value *full_agent; /* the connection's own: {name, offer} */
 } Request;
+
+/* All that the host gets to see of it, unless it asks for an offer. */
+Str request_encode(Arena *arena, const Route *route, const Request *request);
 
 /* A run's open connections. They are closed when `arena` ends. */
 typedef struct Connections Connections;

@@ -262,21 +262,6 @@ void channel_done(Channel *channel, const Frame *frame) {
     pthread_mutex_unlock(&link->lock);
 }
 
-static bool same_become(const Become *a, const Become *b) {
-    return a->method == b->method && str_equal(a->user, b->user) &&
-           str_equal(a->password, b->password) && str_equal(a->executable, b->executable) &&
-           str_equal(a->flags, b->flags) && str_equal(a->folder, b->folder);
-}
-
-static Become become_copy(Arena *arena, const Become *become) {
-    return (Become){become->method,
-                    str_copy(arena, become->user),
-                    str_copy(arena, become->password),
-                    str_copy(arena, become->executable),
-                    str_copy(arena, become->flags),
-                    str_copy(arena, become->folder)};
-}
-
 /* Under the lock. */
 static Channel occupy(Link *link, size_t number) {
     Slot *slot = &link->slots.items[number];
@@ -289,7 +274,7 @@ static size_t choose_slot(const Link *link, const Become *become) {
     size_t unused = link->slots.count;
     for (size_t i = link->slots.count - 1; i > 0; i--) {
         const Slot *slot = &link->slots.items[i];
-        if (slot->state == SLOT_IDLE && same_become(&slot->become, become))
+        if (slot->state == SLOT_IDLE && become_equal(&slot->become, become))
             return i;
         if (slot->state == SLOT_FREE)
             unused = i;
@@ -303,7 +288,7 @@ bool channel_take(Link *link, const Route *route, Channel *channel, Error *err) 
     if (number < CHANNEL_LIMIT) {
         if (number == link->slots.count)
             vec_push(link->arena, &link->slots, (Slot){0});
-        if (!same_become(&link->slots.items[number].become, &route->become))
+        if (!become_equal(&link->slots.items[number].become, &route->become))
             link->slots.items[number].become = become_copy(link->arena, &route->become);
         *channel = occupy(link, number);
     }

@@ -232,3 +232,22 @@ const Value *route_temporary_folders(Arena *arena, const Route *route) {
     list_push(arena, folders, value_borrow(arena, S("/dev/shm")));
     return folders;
 }
+
+bool route_equal(const Route *first, const Route *second) {
+    for (size_t i = 0; i < LOGIN_OPTION_COUNT; i++)
+        if (!str_equal(first->login[i], second->login[i]))
+            return false;
+    return first->local == second->local && first->check_host_key == second->check_host_key &&
+           become_equal(&first->become, &second->become);
+}
+
+const Route *route_copy(Arena *arena, const Route *route) {
+    Route *copy = arena_one(arena, Route);
+    *copy = *route;
+    for (size_t i = 0; i < LOGIN_OPTION_COUNT; i++)
+        if (route->login[i].ptr)
+            copy->login[i] = str_copy(arena, route->login[i]);
+    copy->async_folder = str_copy(arena, route->async_folder);
+    copy->become = become_copy(arena, &route->become);
+    return copy;
+}

@@ -1,6 +1,7 @@
 /* A host's variables in their order of precedence, with those from group_vars and host_vars. */
 #include "base/file.h"
 #include "base/path.h"
+#include "base/rehearsal.h"
 #include "config/config.h"
 #include "inventory/vars_plugins.h"
 #include "source/combine.h"
@@ -219,7 +220,7 @@ bool host_layers(const Host *host, const Value **layers, Error *err) {
     HostRecord *record = record_of(host);
     Inventory *inventory = record->inventory;
     bool ready = record->layers.generation == inventory->vars_generation;
-    if (!ready) {
+    if (!ready && rehearsal_forbid(err)) {
         pthread_mutex_lock(&inventory->lock);
         ready = record->layers.generation == inventory->vars_generation;
         Arena *arena = record->own_arena ? record->own_arena : inventory->arena;

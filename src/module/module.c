@@ -63,7 +63,7 @@ static bool parse_and_apply(Task *task, const Module *module, const Value *args,
     void *parsed = arena_alloc(task->arena, 1, MAX(module->args_size, 1));
     if (!args_parse(task->arena, module->name, module->args, args, parsed, secrets, err))
         return false;
-    if (!task->check_mode || (module->flags & MODULE_CHECK))
+    if ((module->flags & MODULE_CHECK) || !task_in_check_mode(task))
         return module->apply(task, parsed, err);
     task_set_bool(task, "skipped", true);
     task_set(

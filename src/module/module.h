@@ -17,9 +17,17 @@ struct Courier {
     bool (*send)(Courier *courier, int fd, Error *err);
 };
 
+/* Follows whether a module does more than look. */
+typedef struct {
+    bool is_probe; /* its task has not come yet, so it may do no more */
+    bool has_ended;
+} Observation;
+
 typedef struct {
     Arena *arena;
-    bool check_mode, diff_mode;
+    bool is_for_check; /* only for wording: to decide on an act, ask `task_in_check_mode` */
+    bool diff_mode;
+    Observation *observation; /* may be NULL */
     Courier *courier;
     const Value *extra; /* a map from the action that called the module, not from the user */
     Value *result;      /* what the module returns; kept when it fails, with `msg` added */
@@ -36,6 +44,7 @@ enum {
     MODULE_FREE_FORM = 1 << 3, /* takes a command line as `_raw_params` */
     MODULE_INTERNAL = 1 << 4,  /* only an action calls it */
     MODULE_RUNS_ANOTHER = 1 << 5, /* its result is that of an external module, and stays as it is */
+    MODULE_AHEAD = 1 << 6, /* it looks quickly, and only at its own host, so it may be probed */
 };
 
 typedef struct {
@@ -73,6 +82,8 @@ void task_set_bool(Task *task, const char *key, bool flag);
 void task_set_fact(Task *task, const char *name, const Value *value);
 PRINTF_LIKE(2) void task_warn(Task *task, const char *format, ...);
 
+/* Ask only where there is something to do: that ends the observation, and with it a probe. */
+bool task_in_check_mode(const Task *task);
 /* Comes before any use of HTTP or archives, and before any change. It fails in the small agent,
  * and the task then starts again in the full one. */
 MUST_USE bool task_need_libraries(Task *task, Error *err);

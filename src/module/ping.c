@@ -15,7 +15,7 @@ static bool ping_apply(Task *task, const void *args, Error *err) {
 MODULE(module_ping) = {
     .name = "ping",
     .summary = "Checks that a host can be reached and can run modules.",
-    .flags = MODULE_CHECK | MODULE_READ_ONLY,
+    .flags = MODULE_CHECK | MODULE_READ_ONLY | MODULE_AHEAD,
     .args = ARGS(ARG_STR(Ping, data, .fallback = "pong",
                          .help = "What to return as `ping`; `crash` makes the task fail.")),
     .args_size = sizeof(Ping),

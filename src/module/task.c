@@ -46,7 +46,21 @@ void task_warn(Task *task, const char *format, ...) {
         collect(task, &task->warnings, value_borrow(task->arena, text));
 }
 
+static bool is_probe(const Task *task) {
+    return task->observation && task->observation->is_probe;
+}
+
+bool task_in_check_mode(const Task *task) {
+    if (task->observation && !task->is_for_check)
+        task->observation->has_ended = true;
+    return task->is_for_check || is_probe(task);
+}
+
 bool task_need_libraries(Task *task, Error *err) {
+    if (task->observation)
+        task->observation->has_ended = true;
+    if (is_probe(task))
+        return fail(err, "a probe only looks at its host");
     task->needs_full_agent = !libraries_available;
     return libraries_available || fail(err, "this task needs the full agent");
 }
@@ -60,8 +74,10 @@ bool task_has_changed(const Task *task) {
 }
 
 Task task_quiet(const Task *task) {
-    return (Task){
-        .arena = task->arena, .check_mode = task->check_mode, .result = map_new(task->arena)};
+    return (Task){.arena = task->arena,
+                  .is_for_check = task->is_for_check,
+                  .observation = task->observation,
+                  .result = map_new(task->arena)};
 }
 
 Value *diff_entry_new(Arena *arena, const Value *before, const Value *after) {
@@ -107,6 +123,8 @@ void task_diff_field(Task *task, const char *field, const Value *before, const V
 
 bool task_try(Task *task, Program program, Outcome *outcome, Error *err) {
     const char *name = program.argv[0];
+    if (is_probe(task) && task->observation->has_ended)
+        return fail(err, "the probe has ended");
     const char *path = strchr(name, '/') ? name : process_find(task->arena, name);
     if (!path)
         return fail(err, "Failed to find required executable \"%s\"", name);
@@ -133,7 +151,7 @@ bool task_run(Task *task, const Program *program, Outcome *outcome, Error *err) 
 }
 
 bool task_change_by(Task *task, const Program *program, Error *err) {
-    if (!task->check_mode && !task_run(task, program, NULL, err))
+    if (!task_in_check_mode(task) && !task_run(task, program, NULL, err))
         return false;
     task_changed(task);
     return true;

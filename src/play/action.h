@@ -29,6 +29,10 @@ enum {
     ACTION_PICKS_MODULE = 1 << 7, /* `module_defaults` of the module that it calls apply too */
     ACTION_TERSE = 1 << 8,        /* Ansible calls its unknown parameters "Invalid options" */
     ACTION_COMMAND_LINE = 1 << 9, /* its free form is a command line */
+    /* Look-ahead goes on past these two. The first touches nothing. The second may set variables
+     * and call modules, and does nothing else. */
+    ACTION_HARMLESS = 1 << 10,
+    ACTION_REHEARSED = 1 << 11,
 };
 
 typedef struct {

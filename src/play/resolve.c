@@ -16,6 +16,10 @@ static bool find_native(Str name, bool with_actions, Resolution *out) {
     return out->module || out->action;
 }
 
+bool task_name_is_native(Str name) {
+    return find_native(name, true, &(Resolution){0});
+}
+
 /* The folder of the playbook that the run was started with, or NULL. */
 static const char *playbook_folder_of(Arena *arena, const Step *step) {
     while (step && step->parent)

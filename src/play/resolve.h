@@ -18,5 +18,7 @@ typedef struct {
 
 /* The error says why nothing has that name, and what to install. */
 MUST_USE bool task_resolve(const Step *step, const Value *name, Resolution *out, Error *err);
-/* The same among modules only, as an action means a name. `collections` may be NULL. */
+/* Whether muster has a module or an action of that name, which takes no search to tell. */
+bool task_name_is_native(Str name);
+/* `task_resolve` among modules only, as an action means a name. `collections` may be NULL. */
 MUST_USE bool module_resolve(Str name, const Value *collections, Resolution *out, Error *err);

@@ -42,9 +42,11 @@ bool run_sync_hosts(Run *run, Error *err) {
 }
 
 void run_free_hosts(Run *run) {
-    for (size_t i = 0; i < run->hosts.count; i++)
+    for (size_t i = 0; i < run->hosts.count; i++) {
         for (StoredKind kind = 0; kind < STORED_KINDS; kind++)
             store_clear(&run->hosts.items[i]->stored[kind]);
+        arena_free(run->hosts.items[i]->forecast_arena);
+    }
 }
 
 HostState *run_host(const Run *run, Str name) {

@@ -21,12 +21,16 @@ typedef enum {
     ROLLOUT_UNTOUCHED,
 } RolloutStage;
 
+typedef struct Forecast Forecast;
+
 struct HostState {
     Host *host;
     VarStore stored[STORED_KINDS];
     const Value *facts; /* `ansible_facts` */
     Scope own_scope;    /* what `hostvars` shows of it */
     const Value *view;
+    Arena *forecast_arena;
+    Forecast *forecast; /* NULL until it is called */
     Tally tally;
     RolloutStage rollout;
     bool has_facts;
@@ -79,6 +83,7 @@ struct Run {
     bool awaits_start;   /* no host has reached the task of --start-at-task */
     bool stepping;
     uint64_t tasks_started;
+    _Atomic uint64_t costly_steps[251]; /* not worth rehearsing; a cache */
 };
 
 typedef struct Turns Turns;

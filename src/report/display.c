@@ -3,6 +3,7 @@
 #include "base/accounts.h"
 #include "base/excerpt.h"
 #include "base/file.h"
+#include "base/rehearsal.h"
 #include "base/terminal.h"
 #include "base/utf8.h"
 #include "config/config.h"
@@ -290,7 +291,7 @@ void display_warning(Str message) {
 }
 
 void display_deprecation(Str message) {
-    if (config_bool(&deprecation_warnings))
+    if (config_bool(&deprecation_warnings) && !rehearsal_is_on())
         display_once(DISPLAY_ERR, COLOR_DEPRECATE, "DEPRECATION WARNING", message, (Pos){0});
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/rehearsal.h"
 #include "source/vault.h"
 #include "value/value.h"
 
@@ -62,6 +63,8 @@ bool file_digest(Arena *arena, const char *path, FileDigest *digest, Error *err)
     struct stat info;
     if (stat(path, &info) < 0)
         return fail_errno(err, "cannot read %s", path);
+    if (!rehearsal_forbid_reading(path, err))
+        return false;
     digest->size = info.st_size;
     /* Timestamps are coarse: a file that has just changed could change again and look the same. */
     if (time(NULL) - info.st_ctime < 2)

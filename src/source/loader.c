@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/rehearsal.h"
 #include "config/config.h"
 #include "value/yaml.h"
 
@@ -137,8 +138,11 @@ static bool refresh(Loader *loader, const char *path, ParsedFile *file, Error *e
     if (!file_read(scratch, path, &text, err))
         return false;
     if (!file->data || !str_equal(text, file->text)) {
-        if (!parse_text(loader, scratch, path, text, &file->data, err))
+        const Value *data;
+        if (!parse_text(loader, scratch, path, text, &data, err) ||
+            (rehearsal_is_spoiled() && !rehearsal_forbid(err)))
             return false;
+        file->data = data;
         file->text = str_copy(loader->arena, text);
     }
     file->info = info;

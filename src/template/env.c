@@ -1,6 +1,8 @@
 /* Compiled templates, in a hash table that only grows, so that reading it takes no lock. */
 #include "template/env.h"
 
+#include "base/rehearsal.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -66,7 +68,7 @@ const void *template_env_compile(TemplateEnv *env, CompileKey key, const void *c
         return found->compiled;
     SCRATCH(arena);
     const void *compiled = key.compile(arena, key.text, context, err);
-    if (!compiled)
+    if (!compiled || (rehearsal_is_spoiled() && !rehearsal_forbid(err)))
         return NULL;
     key.text = str_copy(arena, key.text);
     key.settings = str_copy(arena, key.settings);

@@ -1,5 +1,6 @@
 #include "template/function.h"
 
+#include "base/rehearsal.h"
 #include "base/suggest.h"
 #include "template/evaluation.h"
 #include "template/python/functions.h"
@@ -172,7 +173,13 @@ bool function_apply(const Function *function, Call *call, const Value *input, co
         !(function->flags & FUNCTION_TAKES_FAILURE))
         return fail_undefined(err, input);
     call->input = input;
-    if (prepare(templar, function->flags, &call->input, err) && function->apply(call, out, err))
+    bool may_act = function->flags & FUNCTION_IMPURE && !function->only_looks;
+    bool applied = (!may_act || rehearsal_forbid(err)) &&
+                   prepare(templar, function->flags, &call->input, err) &&
+                   function->apply(call, out, err);
+    if (may_act && !rehearsal_is_on())
+        world_note_change();
+    if (applied)
         return true;
     if (function->flags & FUNCTION_MOVES_ITEMS)
         blame_undefined_item(call, err);

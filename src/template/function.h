@@ -42,6 +42,7 @@ typedef struct {
     /* A test's result is a boolean and a lookup's is a list. */
     bool (*apply)(Call *call, const Value **out, Error *err);
     const void *variant; /* for records that share one `apply` */
+    bool only_looks;     /* it is impure, but may be called early: see base/rehearsal.h */
     /* Of one that uses the clock or chance, the parameter that takes their place. */
     const char *settled_by;
     const char *summary;

@@ -13,7 +13,7 @@ typedef enum {
     FRAME_OPEN,       /* starts a worker: see `bootstrap_worker` */
     FRAME_CLOSE,      /* stops the worker, and the module that it runs */
     FRAME_CLOSED,     /* the worker is gone: {reason, delivered (requests), silent (become hung)} */
-    FRAME_REQUEST,    /* a map: see `request_frame` in host/call.c */
+    FRAME_REQUEST,    /* a map: see `request_value` in host/call.c */
     FRAME_RESULT,     /* the module's result, which ends the request */
     FRAME_WANT,       /* a list of the offers that the worker wants next */
     FRAME_DATA,       /* bytes of a file, in either direction */

@@ -18,6 +18,9 @@ enum { AGENT_HASH_DIGITS = 32 };
 
 /* The key of a result by which the small agent asks for the full one. It holds `uname -m`. */
 #define FULL_AGENT_WANTED "_muster_full_agent"
+/* A result has this key if its request had `ahead` and took only looking. It lists the encoded
+ * results of those requests, as far as they were probed, with null for one that takes more. */
+#define ANSWERS_AHEAD "_muster_ahead"
 
 /* The variable that makes the agent answer ssh's questions. It holds the path of a pipe with the
  * password in it, or nothing. The second holds what a request for that password says. */

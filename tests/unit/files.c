@@ -126,7 +126,7 @@ UNIT(module_results_mask_secrets) {
     assert_str(value_text(map_get(task.result, "msg")), "bad password ********");
     assert_str(value_text(map_get(task.result, "said")), "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER");
 
-    task = (Task){.arena = arena, .check_mode = true};
+    task = (Task){.arena = arena, .is_for_check = true};
     module_run(&task, &probe, args);
     assert_true(value_truthy(map_get(task.result, "skipped")));
 }

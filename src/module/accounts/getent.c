@@ -76,7 +76,7 @@ static bool getent_apply(Task *task, const void *args, Error *err) {
 MODULE(module_getent) = {
     .name = "getent",
     .summary = "Reads a name-service database into the fact getent_DATABASE.",
-    .flags = MODULE_CHECK | MODULE_READ_ONLY,
+    .flags = MODULE_CHECK | MODULE_READ_ONLY | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(Getent, database, .required = true, .help = "Such as passwd, group or hosts."),
         ARG_STR(Getent, key, .help = "The record to read; all of them by default."),

@@ -96,7 +96,7 @@ MODULE(module_group) = {
     .name = "group",
     .summary = "Creates, changes or removes a group.",
     .notes = "On Alpine, changing the id of a group needs groupmod from the shadow package.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args =
         ARGS(ARG_STR(Group, name, .required = true, .help = "The name of the group."),
              ARG_CHOICE(Group, state, .choices = states, .fallback = "present",

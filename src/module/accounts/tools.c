@@ -27,7 +27,7 @@ static void keep_output(Task *task, const char *key, Str output) {
 
 bool account_run(Task *task, Program program, Error *err) {
     Outcome outcome = {0};
-    if (!task->check_mode && !task_try(task, program, &outcome, err))
+    if (!task_in_check_mode(task) && !task_try(task, program, &outcome, err))
         return false;
     if (outcome.status != 0) {
         task_set_int(task, "rc", outcome.status);

@@ -43,7 +43,7 @@ static bool complete(Task *task, const User *user, const UserAccount *account, b
 static bool create(Task *task, const User *user, Error *err) {
     task_set_bool(task, "system", user->system);
     task_set_bool(task, "create_home", user->create_home);
-    if (task->check_mode)
+    if (task_in_check_mode(task))
         task_changed(task);
     else if (!user_create(task, user, err) || !complete(task, user, NULL, true, err))
         return false;
@@ -136,7 +136,7 @@ MODULE(module_user) = {
     .notes = "Hashes and passphrases reach the tools on standard input, never as arguments. "
              "On Alpine, changing anything but the groups and the password of an existing "
              "account needs the shadow package.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = user_args,
     .args_size = sizeof(User),
     .apply = user_apply,

@@ -73,13 +73,14 @@ static bool copy_folder(Arena *arena, const char *source, mode_t mode, int paren
 bool user_ensure_home(Task *task, const User *user, const UserAccount *account, Error *err) {
     Arena *arena = task->arena;
     const char *home = path_normalize(arena, user->home ? user->home : account->home);
-    bool would_move = task->check_mode && user->move_home && file_exists(account->home);
+    bool would_move = user->move_home && strcmp(home, account->home) != 0 &&
+                      file_exists(account->home) && task_in_check_mode(task);
     if (home[0] != '/' || would_move || file_exists(home))
         return true;
     task_diff_field(task, "home_exists", &value_false, &value_true);
     task_changed(task);
     const char *skeleton = user->skeleton ? user->skeleton : "/etc/skel";
-    return task->check_mode ||
+    return task_in_check_mode(task) ||
            (folder_make(path_parent(arena, home), 0777, err) &&
             copy_folder(arena, skeleton, home_mode(arena), AT_FDCWD, home, account, err));
 }

@@ -88,13 +88,13 @@ bool user_ensure_ssh_key(Task *task, const User *user, const UserAccount *accoun
     const char *name = user->ssh_key_file;
     if (!name)
         name = str_format(arena, ".ssh/id_%s", user->ssh_key_type).ptr;
-    if (name[0] != '/' && !task->check_mode && !file_exists(account->home))
+    if (name[0] != '/' && !task_in_check_mode(task) && !file_exists(account->home))
         return fail(err, "User %s home directory does not exist", user->name);
     /* In check mode the account still has its old home, which a real run may not bring along. */
     const char *path =
         path_join(arena, user->home && !user->move_home ? user->home : account->home, name);
     if (user->force || !(file_exists(path) || file_exists(public_half(arena, path)))) {
-        if (!task->check_mode && !generate(task, user, account, path, err))
+        if (!task_in_check_mode(task) && !generate(task, user, account, path, err))
             return false;
         task_diff_field(task, "ssh_key_file", NULL, value_c_string(arena, path));
         task_changed(task);

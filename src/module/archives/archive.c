@@ -145,7 +145,7 @@ static bool remove_path(const char *path, Error *err) {
 static bool remove_sources(Task *task, const Plan *plan, Error *err) {
     if (plan->files.count)
         task_changed(task);
-    if (task->check_mode)
+    if (task_in_check_mode(task))
         return true;
     SCOPED(fd_close) int archive = file_open(&plan->dest, O_RDONLY, err);
     if (archive < 0 || fsync(archive) < 0)

@@ -104,7 +104,7 @@ static bool place_member(Extraction *extraction, Task *task, const Member *membe
                          Error *err) {
     if (member->stale) {
         task_changed(task);
-        if (task->check_mode)
+        if (task_in_check_mode(task))
             return true;
         if (!write_member(extraction, task, member, file, err))
             return false;
@@ -116,7 +116,7 @@ static bool place_member(Extraction *extraction, Task *task, const Member *membe
 /* Writing in a folder changes its time, and its mode may forbid writing. */
 static bool finish_folder(Extraction *extraction, Task *task, const Member *member, FileState *file,
                           Error *err) {
-    if (member->stale && !member->implied && !task->check_mode &&
+    if (member->stale && !member->implied && !task_in_check_mode(task) &&
         !set_time(extraction, member, file, err))
         return false;
     return member->stale ? file_init_attributes(task, file, &member->attributes, err)
@@ -128,7 +128,8 @@ static bool take_step(Extraction *extraction, Step step, const Member *member, E
         return true;
     SCRATCH(scratch);
     Task *whole = extraction->unpacking->task;
-    Task part = {.arena = scratch, .check_mode = whole->check_mode, .result = map_new(scratch)};
+    Task part = {
+        .arena = scratch, .is_for_check = task_in_check_mode(whole), .result = map_new(scratch)};
     FileState file;
     if (!unpack_observe(scratch, extraction->unpacking, member->path, member_is_folder(member),
                         &file, err))

@@ -46,7 +46,8 @@ static bool async_status_apply(Task *task, const void *args, Error *err) {
     if (found && status->mode == MODE_CLEANUP) {
         set_progress(task, false, false);
         task_set_string(task, "erased", path);
-        return task->check_mode || unlink(path) == 0 || fail_errno(err, "cannot remove %s", path);
+        return task_in_check_mode(task) || unlink(path) == 0 ||
+               fail_errno(err, "cannot remove %s", path);
     }
     task_set_string(task, "results_file", path);
     set_progress(task, true, true);

@@ -43,7 +43,7 @@ static bool skip_if_done(Task *task, const Command *args) {
     const char *state = created ? "exists" : "does not exist";
     task_set(task, "msg",
              value_format(arena, "%s not run command since '%s' %s",
-                          task->check_mode ? "Would" : "Did", path, state));
+                          task->is_for_check ? "Would" : "Did", path, state));
     task_set(task, "stdout", value_format(arena, "skipped, since %s %s", path, state));
     task_set_int(task, "rc", 0);
     return true;
@@ -103,7 +103,7 @@ static bool run(Task *task, const Command *given, const Value *shown, StrList wo
         return fail_errno(err, "Unable to change directory before execution: %s", args.chdir);
     if (skip_if_done(task, &args))
         return true;
-    if (!task->check_mode)
+    if (!task_in_check_mode(task))
         return execute(task, &args, words, err);
     predict(task, &args);
     return true;
@@ -187,7 +187,7 @@ MODULE(module_command) = {
     .name = "command",
     .summary = "Runs a program, without a shell.",
     .notes = CHECK_MODE_NOTE,
-    .flags = MODULE_CHECK | MODULE_FREE_FORM,
+    .flags = MODULE_CHECK | MODULE_FREE_FORM | MODULE_AHEAD,
     .args = command_args,
     .args_size = sizeof(Command),
     .apply = command_apply,
@@ -197,7 +197,7 @@ MODULE(module_shell) = {
     .name = "shell",
     .summary = "Runs a command line in a shell.",
     .notes = CHECK_MODE_NOTE,
-    .flags = MODULE_CHECK | MODULE_FREE_FORM,
+    .flags = MODULE_CHECK | MODULE_FREE_FORM | MODULE_AHEAD,
     .args = command_args,
     .args_size = sizeof(Command),
     .apply = shell_apply,

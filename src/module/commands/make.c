@@ -53,7 +53,7 @@ static bool make_apply(Task *task, const void *args, Error *err) {
     if (!task_try(task, (Program){.argv = question.items, .folder = make->chdir}, &ran, err))
         return false;
     if (ran.status != 0) {
-        if (!task->check_mode &&
+        if (!task_in_check_mode(task) &&
             !task_run(task, &(Program){.argv = build.items, .folder = make->chdir}, &ran, err))
             return false;
         task_changed(task);

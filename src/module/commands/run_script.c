@@ -50,7 +50,7 @@ static bool run_script_apply(Task *task, const void *args, Error *err) {
     if (skip_if_done(task, script))
         return true;
     task_changed(task);
-    if (task->check_mode)
+    if (task_in_check_mode(task))
         return true;
 
     SCRATCH(scratch);

@@ -114,6 +114,6 @@ static bool managers_apply(Task *task, UNUSED const void *args, UNUSED Error *er
 MODULE(module_managers) = {
     .name = "muster_managers",
     .summary = "Names the package and service managers of a host whose facts were not gathered.",
-    .flags = MODULE_CHECK | MODULE_READ_ONLY | MODULE_INTERNAL,
+    .flags = MODULE_CHECK | MODULE_READ_ONLY | MODULE_INTERNAL | MODULE_AHEAD,
     .apply = managers_apply,
 };

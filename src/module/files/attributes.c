@@ -54,7 +54,7 @@ static bool resolve_id(Task *task, const char *name, bool is_group, uid_t *id, E
     if (user || group)
         return true;
     const char *kind = is_group ? "group" : "user";
-    if (!task->check_mode)
+    if (!task_in_check_mode(task))
         return fail(err, "%s failed: failed to look up %s %s", is_group ? "chgrp" : "chown", kind,
                     name);
     task_warn(task, "failed to look up %s %s. Create %s up to this point in real play", kind, name,
@@ -258,7 +258,7 @@ static bool ensure(Task *task, FileState *file, const FileAttributes *attributes
     if (same_metadata(&now, &wanted))
         return true;
     if (!file_may_change(file, err) ||
-        (!task->check_mode &&
+        (!task_in_check_mode(task) &&
          !(act(task->arena, file, &now, &wanted, err) && file_refresh(file, err))))
         return false;
     if (with_diff)
@@ -274,7 +274,7 @@ bool file_ensure_attributes(Task *task, FileState *file, const FileAttributes *a
 
 bool file_init_attributes(Task *task, FileState *file, const FileAttributes *attributes,
                           Error *err) {
-    return task->check_mode || ensure(task, file, attributes, false, err);
+    return task_in_check_mode(task) || ensure(task, file, attributes, false, err);
 }
 
 static bool copy_extended_attributes(const FileState *file, int from, int to, Error *err) {
@@ -334,7 +334,7 @@ bool file_dress_draft(Task *task, const FileState *file, int fd, const FileAttri
     Metadata now = {.mode = DEFFILEMODE & ~mode_umask()};
     if (is_new) {
         model.exists = false;
-        if (!task->check_mode && fstat(fd, &model.info) < 0)
+        if (!task_in_check_mode(task) && fstat(fd, &model.info) < 0)
             return fail_errno(err, "cannot write %s", file->path);
         model.info.st_mode = 0;
         now.uid = model.info.st_uid;
@@ -348,5 +348,5 @@ bool file_dress_draft(Task *task, const FileState *file, int fd, const FileAttri
         return false;
     if (!is_new)
         show_change(task, file->path, attributes, &now, &wanted);
-    return task->check_mode || dress(&model, fd, attributes, &wanted, err);
+    return task_in_check_mode(task) || dress(&model, fd, attributes, &wanted, err);
 }

@@ -172,7 +172,7 @@ static bool prepare_folder(Task *task, const AuthorizedKey *args, const UserAcco
         return folder.exists || file_make_folder(task, &folder, NULL, err);
     if (folder.exists)
         return file_ensure_attributes(task, &folder, &attributes, err);
-    if (folder.folder < 0 && !task->check_mode)
+    if (folder.folder < 0 && !task_in_check_mode(task))
         return fail(err, "Failed to create directory %s : No such file or directory", folder.path);
     return file_make_folder(task, &folder, &attributes, err);
 }
@@ -195,7 +195,7 @@ static bool authorized_key_apply(Task *task, const void *parsed, Error *err) {
     const AuthorizedKey *args = parsed;
     Arena *arena = task->arena;
     const UserAccount *user = user_by_name(arena, args->user);
-    if (!user && !task->check_mode)
+    if (!user && !task_in_check_mode(task))
         return fail(err, "Failed to lookup user %s: name not found", args->user);
     if (!user && !args->path)
         return fail(err, "Either user must exist or you must provide full path to key file in "
@@ -219,7 +219,7 @@ static bool authorized_key_apply(Task *task, const void *parsed, Error *err) {
 MODULE(module_authorized_key) = {
     .name = "ansible.posix.authorized_key",
     .summary = "Adds SSH public keys to those that may log in as a user, or removes them.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(AuthorizedKey, user, .required = true, .help = "Whose keys these are."),
         ARG_TEXT(AuthorizedKey, key, .required = true,

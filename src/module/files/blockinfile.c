@@ -115,7 +115,7 @@ static bool blockinfile_apply(Task *task, const void *parsed, Error *err) {
 MODULE(module_blockinfile) = {
     .name = "blockinfile",
     .summary = "Keeps a block of lines between two markers in a file.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_GROUP(BlockInFile, edit, edit_args),
         ARG_CHOICE(BlockInFile, state, .choices = WORDS("absent", "present"), .fallback = "present",

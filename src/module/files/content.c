@@ -137,7 +137,7 @@ static const char *free_backup_path(Arena *arena, const FileState *file) {
 }
 
 bool file_back_up(Task *task, const FileState *file, Error *err) {
-    if (task->check_mode || !S_ISREG(file->info.st_mode))
+    if (task_in_check_mode(task) || !S_ISREG(file->info.st_mode))
         return true;
     const char *path = free_backup_path(task->arena, file);
     SCOPED(fd_close) int old = file_open(file, O_RDONLY, err);
@@ -233,7 +233,7 @@ bool file_replace(Task *task, FileState *file, const Content *content, const Fil
         return fail(err, "validate must contain %%s: %s", options->validate);
     if (!file_may_change(file, err))
         return false;
-    if (task->check_mode) {
+    if (task_in_check_mode(task)) {
         task_changed(task);
         return file_dress_draft(task, file, -1, &options->attributes, err);
     }

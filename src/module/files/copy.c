@@ -162,7 +162,7 @@ static bool ask_for_outdated(const Job *job, Error *err) {
     VEC(size_t) wanted = {0};
     for (size_t i = 0; i < job->source.count && !job->args->remote_src; i++) {
         bool shown = task->diff_mode && job->source.items[i].size <= CONTENT_DIFF_LIMIT;
-        if (job->outdated[i] && (shown || !task->check_mode))
+        if (job->outdated[i] && (shown || !task_in_check_mode(task)))
             vec_push(task->arena, &wanted, i);
     }
     return !wanted.count || task->courier->expect(task->courier, wanted.items, wanted.count, err);
@@ -182,7 +182,7 @@ static void report_content(const Job *job, size_t index, const FileState *file) 
     task_set_text(task, "checksum", job->source.items[index].checksum);
     if (!job->outdated[index] && !job->args->remote_src) {
         task_set_string(task, "path", file->path);
-    } else if (!task->check_mode) {
+    } else if (!task_in_check_mode(task)) {
         SCOPED(fd_close) int fd = file_open(file, O_RDONLY, &(Error){.arena = task->arena});
         task_set(task, "md5sum", copy_md5sum(task->arena, fd));
     }
@@ -336,7 +336,7 @@ MODULE(module_copy) = {
     .name = "copy",
     .summary = "Copies a file, a folder or a text to the target.",
     .notes = "`mode: preserve` gives each file the mode of its source.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = copy_args,
     .args_size = sizeof(Copy),
     .apply = copy_apply,

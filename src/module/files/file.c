@@ -55,7 +55,7 @@ static bool time_differs(struct timespec wanted, struct timespec has) {
 }
 
 static bool set_times(const Job *job, const FileState *file, Error *err) {
-    return job->task->check_mode ||
+    return task_in_check_mode(job->task) ||
            utimensat(file->folder, file->name, job->times, AT_SYMLINK_NOFOLLOW) == 0 ||
            fail_errno(err, "Error while updating modification or access time of %s", file->path);
 }
@@ -182,7 +182,7 @@ static bool create_empty(const Job *job, FileState *file, Error *err) {
             return false;
         attributes.mode = value_int(job->task->arena, mode);
     }
-    if (job->task->check_mode)
+    if (task_in_check_mode(job->task))
         return true;
     errno = ENOENT;
     if (file->folder < 0 ||
@@ -319,7 +319,7 @@ static bool ensure_state(Job *job, int state, Error *err) {
         task_set_string(job->task, "state", "absent");
         return file_ensure_absent(job->task, args->path, err);
     }
-    if (job->task->check_mode)
+    if (job->task->is_for_check)
         warn_of_unknown_numbers(job->task, &args->attributes);
     if (!file_attributes_resolve(job->task, &job->attributes, err) ||
         !parse_time(args->access_time, args->access_time_format, state == STATE_TOUCH,
@@ -356,7 +356,7 @@ static bool file_apply(Task *task, const void *parsed, Error *err) {
 MODULE(module_file) = {
     .name = "file",
     .summary = "Makes or removes folders and links, and sets the attributes of files.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_PATH(FileArgs, path, .required = true, .aliases = WORDS("dest", "name"),
                  .help = "The file, folder or link."),

@@ -292,7 +292,7 @@ static const ArgSpec setting_args[] = {
 MODULE(module_ini_file) = {
     .name = "community.general.ini_file",
     .summary = "Sets or removes one option or section of an INI file, and keeps the rest.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_PATH(IniFile, path, .required = true, .aliases = WORDS("dest"), .help = "The file."),
         ARG_TEXT(IniFile, section, .help = "The section; by default, what is above the first one."),

@@ -178,7 +178,7 @@ static bool known_hosts_apply(Task *task, const void *parsed, Error *err) {
 MODULE(module_known_hosts) = {
     .name = "known_hosts",
     .summary = "Adds a host's key to an OpenSSH known_hosts file, or removes it.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(KnownHosts, name, .required = true, .aliases = WORDS("host"),
                 .help = "The host, or `[host]:port`."),

@@ -166,7 +166,7 @@ static bool lineinfile_apply(Task *task, const void *parsed, Error *err) {
 MODULE(module_lineinfile) = {
     .name = "lineinfile",
     .summary = "Puts one line into a file, or takes matching lines out.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_GROUP(LineInFile, edit, edit_args),
         ARG_CHOICE(LineInFile, state, .choices = WORDS("absent", "present"), .fallback = "present",

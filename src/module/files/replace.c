@@ -59,7 +59,7 @@ static bool replace_apply(Task *task, const void *parsed, Error *err) {
 MODULE(module_replace) = {
     .name = "replace",
     .summary = "Replaces every match of a regular expression in a file.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_GROUP(Replace, edit, edit_args),
                  ARG_TEXT(Replace, regexp, .required = true,
                           .help = "What to replace; `^` and `$` match at each line."),

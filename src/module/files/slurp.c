@@ -35,7 +35,7 @@ static bool slurp_apply(Task *task, const void *args, Error *err) {
 MODULE(module_slurp) = {
     .name = "slurp",
     .summary = "Returns a file's content in Base64.",
-    .flags = MODULE_CHECK | MODULE_READ_ONLY,
+    .flags = MODULE_CHECK | MODULE_READ_ONLY | MODULE_AHEAD,
     .args = ARGS(ARG_PATH(Slurp, src, .required = true, .aliases = WORDS("path"),
                           .help = "The file on the target.")),
     .args_size = sizeof(Slurp),

@@ -9,7 +9,7 @@
 bool file_open_spool(Task *task, const FileState *file, Draft *spool, Error *err) {
     Arena *arena = task->arena;
     const char *folder = S_ISDIR(file->info.st_mode) ? file->real : path_parent(arena, file->real);
-    if (!task->check_mode && !file->planted &&
+    if (!task_in_check_mode(task) && !file->planted &&
         draft_open(spool, path_join(arena, folder, SPOOL_NAME), err))
         return true;
     draft_discard(spool);

@@ -166,7 +166,7 @@ MODULE(module_stat) = {
     .summary = "Reports on a file, as `stat`.",
     .notes = "Where `file` is installed, it is started for the `mimetype` of a regular file that "
              "is not empty. With `get_mime: no`, no process ever starts.",
-    .flags = MODULE_CHECK | MODULE_READ_ONLY,
+    .flags = MODULE_CHECK | MODULE_READ_ONLY | MODULE_AHEAD,
     .args = ARGS(
         ARG_PATH(Stat, path, .required = true, .aliases = WORDS("dest", "name"),
                  .help = "The file."),

@@ -85,7 +85,7 @@ static bool synchronize_apply(Task *task, const void *given, Error *err) {
     Argv argv = argv_new(task->arena, program ? program : "rsync"),
          env = argv_new(task->arena, NULL);
     add_switches(&argv, args);
-    argv_add_if(&argv, task->check_mode, "--dry-run");
+    argv_add_if(&argv, task_in_check_mode(task), "--dry-run");
     add_extra(&argv, map_get(task->extra, "options"));
     add_extra(&env, map_get(task->extra, "environment"));
     if (strlist_has(args->rsync_opts, S("")))

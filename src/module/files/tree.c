@@ -30,7 +30,7 @@ bool file_make_parents(Task *task, FileState *file, const FileAttributes *attrib
         return fail_not_folder(&parent, err);
     if (!parent.exists && !create_folder(task, &parent, attributes, err))
         return false;
-    if (task->check_mode)
+    if (task_in_check_mode(task))
         return true;
     const char *path = file->path;
     bool found = file_observe(task->arena, file->real, LINK_ITSELF, file, err);
@@ -46,7 +46,7 @@ static bool create_folder(Task *task, FileState *folder, const FileAttributes *a
         (resolved.mode && !mode_apply(resolved.mode, S_IFDIR | usual, &mode, err)) ||
         !file_make_parents(task, folder, &resolved, err))
         return false;
-    if (task->check_mode)
+    if (task_in_check_mode(task))
         return true;
     /* It is never more open than it will be. Another process may be making it too. */
     mode_t at_first = ACCESSPERMS & ~(usual & ~mode);
@@ -108,7 +108,8 @@ bool file_ensure_link(Task *task, FileState *file, const char *target, Error *er
         return false;
     if (old_target && strcmp(old_target, target) == 0)
         return true;
-    if (!file_may_change(file, err) || (!task->check_mode && !put_link(file, NULL, target, err)))
+    if (!file_may_change(file, err) ||
+        (!task_in_check_mode(task) && !put_link(file, NULL, target, err)))
         return false;
     if (old_target)
         task_change_file(task, file->path, "src", old_target, target);
@@ -122,7 +123,7 @@ bool file_ensure_hard_link(Task *task, FileState *file, const FileState *origina
         return true;
     const char *old_state = file_state_name(file);
     if (!file_may_change(file, err) || !file_may_change(original, err) ||
-        (!task->check_mode && !put_link(file, original, NULL, err)))
+        (!task_in_check_mode(task) && !put_link(file, original, NULL, err)))
         return false;
     task_change_file(task, file->path, "state", old_state, "hard");
     return true;
@@ -178,7 +179,7 @@ bool file_ensure_absent(Task *task, const char *path, Error *err) {
     if (str_is_one_of(str_from(file.name), WORDS(".", "..")))
         return fail(err, "refusing to remove %s: name the folder itself", path);
     if (!file_may_change(&file, err) || (task->diff_mode && !diff_removal(task, &file, err)) ||
-        (!task->check_mode && !delete_tree(NULL, &file, err)))
+        (!task_in_check_mode(task) && !delete_tree(NULL, &file, err)))
         return false;
     task_changed(task);
     return true;

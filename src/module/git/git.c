@@ -92,7 +92,7 @@ static bool ensure_submodules(const Git *git, Error *err) {
     if (!git_run(git, status, &before, err))
         return false;
     bool moved = false;
-    if (task->check_mode) {
+    if (task_in_check_mode(task)) {
         for (Str line; str_next_line(&before, &line);)
             moved |= str_starts_with(line, S("-")) ||
                      (!args->track_submodules && str_starts_with(line, S("+")));
@@ -124,7 +124,7 @@ static bool discard_local_changes(const Git *git, Error *err) {
         return fail(err, "%s (force=no).", message->text.ptr);
     task_set(task, "msg", message);
     task_changed(task);
-    return task->check_mode || git_do(git, err, "reset", "--hard", "HEAD", "--");
+    return task_in_check_mode(task) || git_do(git, err, "reset", "--hard", "HEAD", "--");
 }
 
 static bool ensure_url(const Git *git, Error *err) {
@@ -139,7 +139,7 @@ static bool ensure_url(const Git *git, Error *err) {
     if (!differs)
         return true;
     task_changed(task);
-    return task->check_mode ||
+    return task_in_check_mode(task) ||
            git_do(git, err, "remote", url ? "set-url" : "add", "--", remote, git->url);
 }
 
@@ -160,7 +160,7 @@ static bool ensure_git_folder(const Git *git, Error *err) {
     task_set_string(task, "git_dir_before", now);
     task_set_string(task, "git_dir_now", wanted);
     task_changed(task);
-    return task->check_mode || git_do(git, err, "init", "--separate-git-dir", wanted);
+    return task_in_check_mode(task) || git_do(git, err, "init", "--separate-git-dir", wanted);
 }
 
 static const char *archive_format(const char *path) {
@@ -174,7 +174,8 @@ static bool ensure_archive(const Git *git, const char *commit, Error *err) {
     Task *task = git->task;
     const GitArgs *args = git->args;
     const char *workshop;
-    if (!args->archive || !git->folder || !commit || (task->check_mode && task_has_changed(task)))
+    if (!args->archive || !git->folder || !commit ||
+        (task_in_check_mode(task) && task_has_changed(task)))
         return true;
     if (!folder_make_temporary(task->arena, &workshop, err))
         return false;
@@ -205,7 +206,7 @@ static bool advance(Git *git, const char **after, Error *err) {
         return false;
     if (is_new)
         task_changed(git->task);
-    if (git->task->check_mode || (is_new && !args->clone)) {
+    if (task_in_check_mode(git->task) || (is_new && !args->clone)) {
         *after = git->commit || git->kind == VERSION_REMOTE_HEAD ? git->commit : args->version;
         return ensure_submodules(git, err);
     }

@@ -108,7 +108,7 @@ bool git_find_version(Git *git, Error *err) {
         return fail(err, "Failed to checkout branch %s: %s has no such branch", git->name,
                     git->args->remote);
     /* Any other name is looked up after the fetch, which check mode does not make. */
-    return git->commit || git->kind == VERSION_REMOTE_HEAD || !git->task->check_mode ||
+    return git->commit || git->kind == VERSION_REMOTE_HEAD || !task_in_check_mode(git->task) ||
            git_resolve(git, git->name, &git->commit, err);
 }
 

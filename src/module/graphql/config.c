@@ -138,7 +138,7 @@ static bool config_apply(Task *task, const void *arguments, Error *err) {
                     value_type_name(args->prune));
     Centre centre;
     KeyReports keys = {0};
-    SyncOptions options = {.prune = value_text(args->prune), .dry_run = task->check_mode};
+    SyncOptions options = {.prune = value_text(args->prune), .dry_run = task_in_check_mode(task)};
     if (!task_open_centre(task, &args->centre, &centre, err) ||
         !read_keys(arena, args, &keys, err) || !sync_keys(&centre, options, &keys, err))
         return false;

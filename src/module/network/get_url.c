@@ -161,7 +161,7 @@ static bool get_url_apply(Task *task, const void *parsed, Error *err) {
         !file_observe(task->arena, args->dest, LINK_TARGET, &file, err))
         return false;
     bool is_folder_name = str_ends_with(str_from(args->dest), S("/"));
-    if ((file.folder < 0 || (is_folder_name && !file.exists)) && !task->check_mode)
+    if ((file.folder < 0 || (is_folder_name && !file.exists)) && !task_in_check_mode(task))
         return fail(err, "Destination %s does not exist", path_parent(task->arena, args->dest));
     bool current = false;
     if (checksum.digest.ptr && !args->web.force && S_ISREG(file.info.st_mode) &&

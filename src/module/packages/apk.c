@@ -39,7 +39,7 @@ static bool run(Task *task, const Apk *apk, const char *const *command, StrList 
     if (apk->repository.count)
         argv_add(&argv, "--repositories-file", "/dev/null");
     argv_add_words(&argv, command);
-    argv_add_if(&argv, task->check_mode, "--simulate");
+    argv_add_if(&argv, task_in_check_mode(task), "--simulate");
     argv_add_if(&argv, targets.count, "--");
     argv_add_list(&argv, targets);
     Outcome outcome;
@@ -100,7 +100,8 @@ static bool apk_apply(Task *task, const void *args, Error *err) {
     StrList none = {0};
     if (!apk->name.items && !apk->upgrade && !apk->update_cache)
         return fail(err, "one of the following is required: name, update_cache, upgrade");
-    if (apk->update_cache && !task->check_mode && !run(task, apk, WORDS("update"), none, err))
+    if (apk->update_cache && !task_in_check_mode(task) &&
+        !run(task, apk, WORDS("update"), none, err))
         return false;
     if (apk->name.items)
         return change_packages(task, apk, err);

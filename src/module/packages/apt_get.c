@@ -48,7 +48,7 @@ static Argv command_line(const Task *task, const Apt *apt, const char *const *co
                  apt->install_recommends == MAYBE_YES ? "APT::Install-Recommends=yes"
                                                       : "APT::Install-Recommends=no");
     argv_add_option(&argv, "-t", apt->default_release);
-    argv_add_if(&argv, task->check_mode, "--simulate");
+    argv_add_if(&argv, task_in_check_mode(task), "--simulate");
     argv_add_if(&argv, apt->force, "--force-yes");
     argv_add_if(&argv, apt->allow_unauthenticated, "--allow-unauthenticated");
     argv_add_if(&argv, apt->allow_downgrade, "--allow-downgrades");
@@ -90,7 +90,7 @@ bool apt_get(Task *task, const Apt *apt, const char *const *command, StrList tar
     argv_add(&argv, "--");
     argv_add_list(&argv, targets);
     SCOPED(restore_policy) bool policy_replaced = false;
-    if (apt->policy_rc_d.set && !task->check_mode &&
+    if (apt->policy_rc_d.set && !task_in_check_mode(task) &&
         !replace_policy(task->arena, apt->policy_rc_d.value, &policy_replaced, err))
         return false;
     Outcome outcome;
@@ -140,7 +140,7 @@ bool apt_update_lists(Task *task, const Apt *apt, bool *updated, Error *err) {
     clock_gettime(CLOCK_REALTIME, &now);
     *updated =
         apt->cache_valid_time <= 0 || before + (double)apt->cache_valid_time < (double)now.tv_sec;
-    if (!*updated || task->check_mode)
+    if (!*updated || task_in_check_mode(task))
         return true;
     if (!update_with_retries(task, apt, err))
         return false;
@@ -153,7 +153,7 @@ bool apt_mark_manual(Task *task, const Apt *apt, StrList names, Error *err) {
     Argv argv = argv_new(arena, "apt-mark", "manual", "--");
     size_t without_names = argv.count;
     Str rest = file_read_optional(arena, "/var/lib/apt/extended_states");
-    for (Package marked; !task->check_mode && deb_next_package(&rest, &marked);) {
+    for (Package marked; deb_next_package(&rest, &marked);) {
         for (size_t i = 0; i < names.count; i++) {
             Str architecture = names.items[i];
             bool named = str_take_prefix(&architecture, marked.name) &&
@@ -164,7 +164,8 @@ bool apt_mark_manual(Task *task, const Apt *apt, StrList names, Error *err) {
         }
     }
     Outcome outcome = {0};
-    if (argv.count > without_names && !run_when_unlocked(task, apt, argv.items, &outcome, err))
+    if (argv.count > without_names && !task_in_check_mode(task) &&
+        !run_when_unlocked(task, apt, argv.items, &outcome, err))
         return false;
     return outcome.status == 0 || fail(err, "'apt-mark manual' failed: %s", outcome.err.ptr);
 }

@@ -60,7 +60,7 @@ static bool transact(Session *session, const char *const *operation, const char 
         return true;
     /* pacman refuses --nosave when it only prints. */
     const char *nosave = removes && session->pacman->remove_nosave ? "--nosave" : NULL;
-    if (!session->task->check_mode) {
+    if (!task_in_check_mode(session->task)) {
         if (!run(session, &options, WORDS("--noprogressbar", nosave), targets, &outcome, err))
             return false;
         tool_report(session->task, &outcome);
@@ -99,7 +99,7 @@ static bool set_reasons(Session *session, StrList targets, Error *err) {
     if (names.count == 0)
         return true;
     Argv options = argv_new(task->arena, "--database");
-    if (!task->check_mode &&
+    if (!task_in_check_mode(task) &&
         !run(session, &options, WORDS(as_dependency ? "--asdeps" : "--asexplicit"), names, NULL,
              err))
         return false;
@@ -165,7 +165,7 @@ static bool update_lists(Session *session, Error *err) {
     Task *task = session->task;
     const Pacman *pacman = session->pacman;
     bool updated = true;
-    if (!task->check_mode) {
+    if (!task_in_check_mode(task)) {
         Str before = digest_of_lists(task->arena);
         Argv options = argv_new(task->arena, "--sync", "--refresh");
         if (!argv_add_split(&options, pacman->update_cache_extra_args, err) ||

@@ -93,7 +93,7 @@ static bool create_environment(Session *session, const char *folder, Error *err)
     argv_add_option(&argv, "-p", pip->virtualenv_python);
     argv_add(&argv, folder);
     Outcome outcome;
-    if (!session->task->check_mode &&
+    if (!task_in_check_mode(session->task) &&
         !(try_program(session, &argv, &outcome, err) && report(session, &argv, &outcome, err)))
         return false;
     task_changed(session->task);
@@ -114,7 +114,7 @@ static bool find_program(Session *session, Error *err) {
     const char *folder =
         path_absolute(arena, path_join(arena, pip->chdir ? pip->chdir : ".", pip->virtualenv));
     bool exists = file_exists(path_join(arena, folder, "bin/activate"));
-    if (exists || !session->task->check_mode)
+    if (exists || !task_in_check_mode(session->task))
         session->program = path_join(arena, folder, "bin/pip");
     return exists || create_environment(session, folder, err);
 }
@@ -174,14 +174,14 @@ static bool predict_from_list(Session *session, Error *err) {
 
 static bool run_pip(Session *session, Error *err) {
     Task *task = session->task;
-    if (task->check_mode && session->pip->state == PIP_ABSENT)
+    if (task_in_check_mode(task) && session->pip->state == PIP_ABSENT)
         return predict_from_list(session, err);
     Argv argv;
     Outcome outcome;
-    if (!command_line(session, task->check_mode, &argv, err) ||
+    if (!command_line(session, task_in_check_mode(task), &argv, err) ||
         !try_program(session, &argv, &outcome, err))
         return false;
-    if (task->check_mode && str_contains(outcome.err, S("no such option: --dry-run")))
+    if (task_in_check_mode(task) && str_contains(outcome.err, S("no such option: --dry-run")))
         return predict_from_list(session, err);
     for (Str rest = outcome.out, line; str_next_line(&rest, &line);)
         if (str_starts_with(str_trim(line), S("Successfully installed")) ||

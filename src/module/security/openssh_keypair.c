@@ -133,7 +133,7 @@ static bool generate(Keypair *pair, Error *err) {
     pair->private_text = (Str){0};
     pair->key = (SshKey){0};
     task_changed(pair->task);
-    return pair->task->check_mode || run_keygen(pair, argv, err);
+    return task_in_check_mode(pair->task) || run_keygen(pair, argv, err);
 }
 
 /* Makes the public text agree with the private key and the wanted comment. */
@@ -149,7 +149,8 @@ static bool restore_public_key(Keypair *pair, Error *err) {
     pair->public_text = str_format(arena, "%s%s%.*s\n", pair->key.text.ptr,
                                    pair->key.comment.len ? " " : "", STR_ARG(pair->key.comment));
     /* Only OpenSSH's format has a comment in the private key too. */
-    return !comment || pair->task->check_mode || format_of(pair->private_text) != FORMAT_SSH ||
+    return !comment || task_in_check_mode(pair->task) ||
+           format_of(pair->private_text) != FORMAT_SSH ||
            run_keygen(pair, argv_new(arena, "-c"), err);
 }
 
@@ -181,7 +182,7 @@ static void report(const Keypair *pair) {
 static bool ensure_present(Keypair *pair, Error *err) {
     Task *task = pair->task;
     bool renew;
-    if (pair->private_file.folder < 0 && !task->check_mode)
+    if (pair->private_file.folder < 0 && !task_in_check_mode(task))
         return fail(err, "The directory %s does not exist or the file is not a directory",
                     path_parent(task->arena, pair->args->path));
     if (!file_text(task->arena, &pair->private_file, &pair->private_text, err) ||

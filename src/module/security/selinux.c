@@ -34,7 +34,7 @@ static bool reads_as_on(Arena *arena, const char *path) {
 static bool set_enforcing(Task *task, bool wanted, Error *err) {
     task_changed(task);
     task_diff_field(task, "enforcing", value_bool(!wanted), value_bool(wanted));
-    if (task->check_mode)
+    if (task_in_check_mode(task))
         return true;
     SCOPED(fd_close) int fd = open(KERNEL_FOLDER "/enforce", O_WRONLY | O_CLOEXEC);
     return fd >= 0 ? fd_write_all(fd, wanted ? S("1") : S("0"), "SELinux's mode", err)
@@ -168,7 +168,7 @@ MODULE(module_selinux) = {
     .summary = "Keeps SELinux's mode and policy.",
     .notes =
         "Switching it on or off takes a reboot, which `reboot_required` reports. " UNTESTED_NOTE,
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args =
         ARGS(ARG_CHOICE(Selinux, state, .choices = states, .required = true,
                         .help = "The mode, now and after a boot."),

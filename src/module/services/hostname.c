@@ -99,7 +99,7 @@ static bool hostname_apply(Task *task, const void *args, Error *err) {
     if (stores[strategy].sets_running_name && strcmp(system.nodename, name) != 0)
         before = str_from(system.nodename);
     if (!str_is(before, name)) {
-        if (!task->check_mode && !set_name(task, strategy, text, name, err))
+        if (!task_in_check_mode(task) && !set_name(task, strategy, text, name, err))
             return false;
         task_diff_text(task, NULL, str_format(arena, "hostname = %.*s\n", STR_ARG(before)),
                        str_format(arena, "hostname = %s\n", name));
@@ -114,7 +114,7 @@ MODULE(module_hostname) = {
     .summary = "Sets the host's name.",
     .notes = "It does not change /etc/hosts. Except under systemd and on Alpine, the name takes "
              "effect at the next boot.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_STR(Hostname, name, .required = true, .help = "The new name."),
                  ARG_CHOICE(Hostname, use,
                             .choices = WORDS("systemd", "debian", "generic", "alpine", "sles",

@@ -130,7 +130,8 @@ static bool ensure_enabled(Task *task, InitScript script, Error *err) {
         holds &= init_script_is_enabled(task->arena, script.name, script.runlevels.items[i].ptr) ==
                  wanted;
     Outcome outcome = {0};
-    if (!holds && !task->check_mode && !switch_runlevels(task, &script, wanted, &outcome, err))
+    if (!holds && !task_in_check_mode(task) &&
+        !switch_runlevels(task, &script, wanted, &outcome, err))
         return false;
     if (!holds)
         service_report_switch(task, "enabled", wanted);
@@ -163,7 +164,7 @@ static bool ensure_state(Task *task, const InitScript *script, Error *err) {
     /* A script with no working `status` may be running all the same. */
     const char *verb = service_verb(script->state, running || script->state == SERVICE_RESTARTED);
     Outcome outcome = {0};
-    if (verb && !task->check_mode && !run_verb(task, script, verb, &outcome, err))
+    if (verb && !task_in_check_mode(task) && !run_verb(task, script, verb, &outcome, err))
         return false;
     if (verb)
         service_report_verb(task, verb, running);

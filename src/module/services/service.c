@@ -39,7 +39,7 @@ MODULE(module_service) = {
     .summary = "Starts, stops or enables a service, whatever runs the host's services.",
     .notes = "Under systemd, `pattern`, `arguments`, `sleep` and `runlevel` have no meaning, and "
              "systemd_service's own parameters can be given.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_GROUP(Service, script, script_args),
                  ARG_STR(Service, runlevel, .fallback = "default",
                          .help = "Its runlevel under OpenRC."),

@@ -53,7 +53,7 @@ static bool was_ignored(const Outcome *outcome) {
 
 static bool tell_manager(const Unit *unit, const char *command, Error *err) {
     Outcome outcome = {0};
-    if (!unit->task->check_mode && !systemctl(unit, command, NULL, &outcome, err))
+    if (!task_in_check_mode(unit->task) && !systemctl(unit, command, NULL, &outcome, err))
         return false;
     return outcome.status == 0 ||
            fail(err, "failure %d during %s: %s", outcome.status, command, outcome.err.ptr);
@@ -101,7 +101,7 @@ static bool observe(Unit *unit, Error *err) {
 static bool change(Unit *unit, const char *verb, Error *err) {
     const char *name = unit->wanted->name;
     Outcome outcome = {0};
-    if (!unit->task->check_mode && !systemctl(unit, verb, name, &outcome, err))
+    if (!task_in_check_mode(unit->task) && !systemctl(unit, verb, name, &outcome, err))
         return false;
     if (outcome.status == 0)
         return true;
@@ -203,7 +203,7 @@ MODULE(module_systemd) = {
     .aliases = WORDS("systemd"),
     .summary = "Starts, stops, enables or masks a systemd unit.",
     .notes = "With only a name, it returns the unit's properties as `status`.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(SystemdService, name, .aliases = WORDS("service", "unit"),
                 .help = "One unit; `.service` is implied."),

@@ -134,7 +134,8 @@ static bool change_file(const Change *change, const FileState *file, Error *err)
     if (access_list_equal(old, list))
         return true;
     if (!file_may_change(file, err) ||
-        (!task->check_mode && !access_list_write(scratch, file, change->inherited, list, err)))
+        (!task_in_check_mode(task) &&
+         !access_list_write(scratch, file, change->inherited, list, err)))
         return false;
     if (task->diff_mode)
         task_diff_text(task, file->path, list_text(scratch, old, change->inherited),
@@ -202,7 +203,7 @@ MODULE(module_acl) = {
     .summary = "Reads or changes an entry of a file's POSIX access control list.",
     .notes = "The host needs no setfacl. Links inside a folder are never followed, and `acl` in "
              "the result is the list of `path` alone.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_PATH(Acl, path, .required = true, .aliases = WORDS("name"),
                  .help = "The file or folder."),

@@ -197,7 +197,7 @@ MODULE(module_alternatives) = {
     .name = "community.general.alternatives",
     .summary = "Chooses which of several programs a common name stands for.",
     .notes = "It is tested with Debian's update-alternatives. Red Hat's, and so `family`, is not.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(Alternatives, name, .required = true, .help = "The group, such as editor."),
         ARG_PATH(Alternatives, path, .or_else = WORDS("family"), .help = "The program."),

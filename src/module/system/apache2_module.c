@@ -70,7 +70,7 @@ static bool switch_module(Task *task, const Apache2Module *wanted, const char *w
     argv_add(&argv, name);
     if (!task_change_by(task, &(Program){.argv = argv.items}, err))
         return fail_context(err, "Failed to set module %s to %s", name, word);
-    if (task->check_mode)
+    if (task_in_check_mode(task))
         return true;
     if (!ask_apache(task, wanted, &enabled, err))
         return false;

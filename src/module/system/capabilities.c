@@ -170,7 +170,7 @@ static bool capabilities_apply(Task *task, const void *args, Error *err) {
     if (memcmp(&old, &sets, sizeof sets) == 0)
         return true;
     if (!file_may_change(&file, err) ||
-        (!task->check_mode && !write_sets(fd, wanted->path, sets, err)))
+        (!task_in_check_mode(task) && !write_sets(fd, wanted->path, sets, err)))
         return false;
     task_diff_text(task, wanted->path, describe(arena, old), describe(arena, sets));
     task_set_string(task, "msg", "capabilities changed");
@@ -183,7 +183,7 @@ MODULE(module_capabilities) = {
     .name = "community.general.capabilities",
     .summary = "Gives a program a Linux capability, or takes it away.",
     .notes = "The host needs no setcap. As with that tool, `path` cannot be a link.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_STR(Capabilities, path, .required = true, .aliases = WORDS("key"),
                          .help = "The program's file."),
                  ARG_STR(Capabilities, capability, .required = true, .aliases = WORDS("cap"),

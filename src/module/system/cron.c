@@ -193,7 +193,7 @@ MODULE(module_cron) = {
     .summary = "Keeps a job or a variable in a user's crontab or in a file of /etc/cron.d.",
     .notes = "A job is known by the comment `#Ansible: NAME` above it. A file that loses its last "
              "job is removed. Cron reads `%` in a job as a line break: write `\\%`.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_STR(Cron, name, .required = true,
                          .help = "What the job or variable is called."),
                  ARG_STR(Cron, job, .aliases = WORDS("value"),

@@ -88,7 +88,7 @@ bool crontab_remove(const Crontab *table, Error *err) {
 }
 
 bool crontab_back_up(const Crontab *table, Error *err) {
-    if (table->task->check_mode)
+    if (task_in_check_mode(table->task))
         return true;
     Buf path = {.arena = table->task->arena};
     buf_format(&path, "%s/crontabXXXXXX", temporary_folder());

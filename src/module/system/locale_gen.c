@@ -136,7 +136,7 @@ MODULE(module_locale_gen) = {
     .name = "community.general.locale_gen",
     .summary = "Compiles or removes locales on Debian, Ubuntu and Arch.",
     .notes = "It edits " LOCALE_LIST ", so it does not serve Ubuntu before 16.04.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_STRINGS(LocaleGen, name, .required = true,
                              .help = "The locales, such as en_GB.UTF-8."),
                  ARG_PRESENCE(LocaleGen, "Whether programs can use them.")),

@@ -153,7 +153,7 @@ MODULE(module_modprobe) = {
     .summary = "Loads or unloads a kernel module, now and at boot.",
     .notes = "A module that is loaded already keeps its parameters. Loading and unloading are "
              "tested with a stand-in for the modprobe tool, not on a real kernel.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(Modprobe, name, .required = true, .help = "The kernel module."),
         ARG_PRESENCE(Modprobe, "Whether it is loaded now."),

@@ -104,7 +104,7 @@ static const ActiveMount *mounted_at(Arena *arena, const char *path) {
 static bool run_tool(Task *task, const char *const *argv, const char *doing, const Mount *mount,
                      Error *err) {
     Outcome ran = {0};
-    if (!task->check_mode && !task_try(task, (Program){.argv = argv}, &ran, err))
+    if (!task_in_check_mode(task) && !task_try(task, (Program){.argv = argv}, &ran, err))
         return false;
     if (ran.status == 0) {
         task_changed(task);
@@ -157,7 +157,7 @@ static bool first_mount(Task *task, const Mount *mount, Error *err) {
     Arena *arena = task->arena;
     StrList missing = {0};
     for (const char *path = path_absolute(arena, mount->path);
-         !task->check_mode && !file_exists(path); path = path_parent(arena, path))
+         !task_in_check_mode(task) && !file_exists(path); path = path_parent(arena, path))
         vec_push(arena, &missing, str_from(path));
     if ((!missing.count || folder_make(mount->path, 0777, err)) &&
         run_mount(task, mount, own_options(mount), err))
@@ -205,7 +205,7 @@ static bool remove_mount(Edit *fstab, const Mount *mount, bool active, Error *er
     Task *task = fstab->task;
     if (!ensure_entry(fstab, mount, false, err))
         return false;
-    if (!task_has_changed(task) || task->check_mode)
+    if (!task_has_changed(task) || task_in_check_mode(task))
         return true;
     if (active && !run_umount(task, mount, err))
         return false;
@@ -271,7 +271,7 @@ MODULE(module_mount) = {
     .notes = "`mounted` and `absent` act on both fstab and the mount; `present` and "
              "`absent_from_fstab` on fstab alone; the other states on the mount alone. "
              "`remounted` and `ephemeral` always report a change.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_PATH(Mount, path, .required = true, .aliases = WORDS("name"),
                  .help = "The mount point."),

@@ -97,7 +97,7 @@ static bool pam_limits_apply(Task *task, const void *args, Error *err) {
 MODULE(module_pam_limits) = {
     .name = "community.general.pam_limits",
     .summary = "Sets a resource limit for login sessions.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(PamLimits, domain, .required = true,
                 .help = "Whom it binds: a user, @group, * or a range of ids."),

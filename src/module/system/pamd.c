@@ -184,7 +184,7 @@ MODULE(module_pamd) = {
     .summary = "Changes, adds or removes rules of a PAM service.",
     .notes = "It acts on every rule that has the given type, control and module. A file that "
              "changes is laid out anew and gets the time in its second line, which the diff omits.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(Pamd, name, .required = true, .help = "The service's file."),
         ARG_PATH(Pamd, path, .fallback = "/etc/pam.d", .help = "The folder that holds it."),

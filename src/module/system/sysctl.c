@@ -74,7 +74,7 @@ static bool kernel_refused(Str complaints) {
 
 static bool run_sysctl(Task *task, const Sysctl *wanted, const char *const *words,
                        const char *failure, Error *err) {
-    if (task->check_mode)
+    if (task_in_check_mode(task))
         return true;
     Argv argv = argv_new(task->arena, "sysctl");
     argv_add_if(&argv, wanted->ignoreerrors, "-e");
@@ -127,7 +127,7 @@ MODULE(module_sysctl) = {
     .name = "ansible.posix.sysctl",
     .summary = "Sets a kernel parameter in a sysctl file, and in the running kernel.",
     .notes = "A file that changes is rewritten with one `key=value` line for each key.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(Sysctl, name, .required = true, .aliases = WORDS("key"),
                 .help = "The parameter, such as net.ipv4.ip_forward."),

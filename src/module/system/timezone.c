@@ -80,7 +80,7 @@ static bool ensure_zone(Task *task, const char *name, Error *err) {
     task_diff_field(task, "name", value_string(arena, before), value_c_string(arena, name));
     if (str_is(before, name))
         return true;
-    if (!task->check_mode && !set_zone(task, name, rules_path, err))
+    if (!task_in_check_mode(task) && !set_zone(task, name, rules_path, err))
         return false;
     task_changed(task);
     return true;
@@ -110,7 +110,7 @@ MODULE(module_timezone) = {
     .summary = "Sets the system's time zone.",
     .notes = "Running services, cron among them, keep the old zone until they restart. `hwclock` "
              "follows the manuals of timedatectl and hwclock; it is not tested on a real clock.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_STR(Timezone, name, .help = "The zone, such as Europe/Paris."),
                  ARG_CHOICE(Timezone, hwclock, .or_else = WORDS("name"), .aliases = WORDS("rtc"),
                             .choices = clock_names,

@@ -125,4 +125,4 @@ static bool copy_run(ActionCall *call, UNUSED const void *parsed, Error *err) {
     return copy_files(call, &args, err);
 }
 
-ACTION(action_copy) = {.name = "copy", .flags = ACTION_CHECK, .run = copy_run};
+ACTION(action_copy) = {.name = "copy", .flags = ACTION_CHECK | ACTION_REHEARSED, .run = copy_run};

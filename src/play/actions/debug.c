@@ -57,7 +57,7 @@ static bool debug_run(ActionCall *call, const void *args, Error *err) {
 ACTION(action_debug) = {
     .name = "debug",
     .summary = "Prints a message or a variable.",
-    .flags = ACTION_CHECK | ACTION_SHOW_RESULT | ACTION_TRUSTED,
+    .flags = ACTION_CHECK | ACTION_SHOW_RESULT | ACTION_TRUSTED | ACTION_HARMLESS,
     .raw_arg = "var",
     .args = ARGS(ARG_ANY(Debug, msg, .excludes = WORDS("var"), .help = "What to print."),
                  ARG_ANY(Debug, var, .help = "An expression to print, without braces."),
@@ -80,7 +80,7 @@ static bool fail_run(ActionCall *call, const void *args, UNUSED Error *err) {
 ACTION(action_fail) = {
     .name = "fail",
     .summary = "Fails the task with a message.",
-    .flags = ACTION_CHECK,
+    .flags = ACTION_CHECK | ACTION_HARMLESS,
     .args = ARGS(ARG_ANY(Fail, msg, .fallback = "Failed as requested from task",
                          .help = "The reason to report.")),
     .args_size = sizeof(Fail),
@@ -122,7 +122,7 @@ static bool assert_run(ActionCall *call, const void *args, Error *err) {
 ACTION(action_assert) = {
     .name = "assert",
     .summary = "Fails the task unless conditions hold.",
-    .flags = ACTION_CHECK,
+    .flags = ACTION_CHECK | ACTION_HARMLESS,
     .raw_arg = "that",
     .args = ARGS(ARG_ANY(Assert, that, .required = true, .help = "A condition, or a list of them."),
                  ARG_ANY(Assert, fail_msg, .aliases = WORDS("msg"), .fallback = "Assertion failed",

@@ -146,7 +146,7 @@ static bool include_vars_run(ActionCall *call, const void *given, Error *err) {
 ACTION(action_include_vars) = {
     .name = "include_vars",
     .summary = "Loads variables from a file, or from the files of a folder.",
-    .flags = ACTION_CHECK | ACTION_TRUSTED | ACTION_FREE_FORM,
+    .flags = ACTION_CHECK | ACTION_TRUSTED | ACTION_FREE_FORM | ACTION_REHEARSED,
     .args = ARGS(
         ARG_STR(IncludeVars, file, .aliases = WORDS("_raw_params"),
                 .excludes = WORDS("dir", "depth", "files_matching", "ignore_files"),

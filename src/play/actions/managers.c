@@ -54,7 +54,7 @@ ACTION(action_package) = {
     .notes = "`use` names the module, such as apt; by default the variable `ansible_package_use`, "
              "the fact `pkg_mgr` or a look at the host does. `name`, `state` and all other "
              "parameters go to that module.",
-    .flags = ACTION_CHECK | ACTION_ASYNC | ACTION_PICKS_MODULE,
+    .flags = ACTION_CHECK | ACTION_ASYNC | ACTION_PICKS_MODULE | ACTION_REHEARSED,
     .modules = WORDS("apt", "dnf", "apk", "pacman", "zypper"),
     .run = package_run,
 };
@@ -88,7 +88,7 @@ static bool service_run(ActionCall *call, UNUSED const void *args, Error *err) {
 
 ACTION(action_service) = {
     .name = "service",
-    .flags = ACTION_CHECK | ACTION_ASYNC | ACTION_PICKS_MODULE,
+    .flags = ACTION_CHECK | ACTION_ASYNC | ACTION_PICKS_MODULE | ACTION_REHEARSED,
     .modules = WORDS("service", "systemd", "sysvinit"),
     .run = service_run,
 };

@@ -41,7 +41,7 @@ ACTION(action_set_fact) = {
     .summary = "Sets variables on the host for the rest of the run.",
     .notes = "Each argument is a variable. With `cacheable: true` they are facts too, and go into "
              "the fact cache.",
-    .flags = ACTION_CHECK | ACTION_TRUSTED,
+    .flags = ACTION_CHECK | ACTION_TRUSTED | ACTION_REHEARSED,
     .run = set_fact_run,
 };
 

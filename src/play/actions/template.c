@@ -51,7 +51,7 @@ ACTION(action_template) = {
     .name = "template",
     .summary = "Renders a Jinja or Go template into a file on the target.",
     .notes = "`mode: preserve` gives the file the mode of the template.",
-    .flags = ACTION_CHECK,
+    .flags = ACTION_CHECK | ACTION_REHEARSED,
     .args = ARGS(
         ARG_PATH(Template, src, .required = true, .help = "The template, on the controller."),
         ARG_GROUP(Template, target, copy_target_args),

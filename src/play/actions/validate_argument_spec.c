@@ -252,7 +252,7 @@ static bool validate_run(ActionCall *call, const void *args, Error *err) {
 ACTION(action_validate_argument_spec) = {
     .name = "validate_argument_spec",
     .summary = "Checks variables against a specification, as a role with one does when it starts.",
-    .flags = ACTION_CHECK,
+    .flags = ACTION_CHECK | ACTION_HARMLESS,
     .args = ARGS(
         ARG_MAP(Validate, argument_spec, .required = true, .help = "Each option's type and rules."),
         ARG_MAP(Validate, provided_arguments, .help = "Values to check in place of the variables."),

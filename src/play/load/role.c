@@ -1,6 +1,7 @@
 /* Roles: their files, their dependencies and the ways to use one. */
 #include "base/file.h"
 #include "base/path.h"
+#include "base/rehearsal.h"
 #include "config/config.h"
 #include "play/load/load.h"
 #include "plugin/finder.h"
@@ -215,7 +216,7 @@ static bool load_role(RoleUse *use, const Value *name, Error *err) {
     Role *role = use->role;
     Step *step = use->step;
     role->parent = step->role;
-    if (!locate_role(loading, step, name, role, err))
+    if (!rehearsal_forbid(err) || !locate_role(loading, step, name, role, err))
         return fail_located(err, step->pos);
     step->role = role;
     if (!role->collection)

@@ -1,7 +1,9 @@
 /* One item of a task on one host: its conditions and keywords, and how it is reported. */
+#include "base/rehearsal.h"
 #include "config/config.h"
 #include "play/load/load.h"
 #include "play/run/execution.h"
+#include "play/run/scout.h"
 #include "report/display.h"
 #include "template/dialect.h"
 #include "value/convert.h"
@@ -212,6 +214,8 @@ static bool find_delegate(Attempt *attempt, Error *err) {
     if (name->text.len == 0)
         return fail_at(err, value_pos(step_raw(attempt->scope.step, KEY_DELEGATE_TO)),
                        "Empty hostname produced from delegate_to");
+    if (attempt->execution->scout && !scout_knows_delegate(attempt->execution->scout, name->text))
+        return fail(err, "another delegate is not looked up early");
     attempt->delegate = name->text;
     attempt->target = run_host(run, name->text);
     if (!attempt->target) {
@@ -234,7 +238,8 @@ static bool find_action(Attempt *attempt, Error *err) {
         return false;
     if (!value_is(attempt->action_name, VALUE_STRING))
         return fail_at(err, value_pos(written), "the action must be a module's name");
-    if (!found->name && !task_resolve(step, attempt->action_name, found, err))
+    if (!found->name &&
+        !(rehearsal_forbid(err) && task_resolve(step, attempt->action_name, found, err)))
         return false;
     if (is_template && found->action && found->action->flags & (ACTION_ONCE | ACTION_SERIAL))
         return fail_at(err, value_pos(written), "the action '%s' cannot come from a template",

@@ -1,7 +1,7 @@
 /* One task on one host: its loop, and the result that sums it up. */
 #include "play/run/execution.h"
 #include "base/interrupt.h"
-#include "value/convert.h"
+#include "play/run/loop.h"
 
 Status result_status(const Value *result) {
     if (value_truthy(map_get(result, "unreachable")))
@@ -81,93 +81,13 @@ static void finish_single(Attempt *attempt, Value *result) {
     finish(attempt, result, false);
 }
 
+/* What a loop's items have come to. */
 typedef struct {
-    const Value *items, *control;
-    const Value *item_name, *index_name;
-    bool extended, all_items;
-    double pause;
     bool keeps_results;
     Value *results;
     size_t counts[STATUS_UNREACHABLE + 1];
     bool changed;
-} Loop;
-
-static bool read_items(Attempt *attempt, const Value **items, Error *err) {
-    const Step *step = attempt->scope.step;
-    const Value *raw = step_own(step, KEY_LOOP);
-    if (step->loop_lookup.ptr)
-        return template_loop_lookup(&attempt->templar, step->loop_lookup, raw, items, err) ||
-               fail_located(err, value_pos(raw));
-    if (!template_resolve(&attempt->templar, raw, items, err))
-        return false;
-    return value_is(*items, VALUE_LIST) ||
-           fail_at(err, value_pos(raw), "The `loop` value must resolve to a 'list', not '%s'.",
-                   value_type_name(*items));
-}
-
-static bool read_control(Attempt *attempt, Loop *loop, Error *err) {
-    Arena *arena = attempt->call.arena;
-    Value *raw = map_clone(arena, loop->control);
-    map_remove_c(raw, "label");
-    map_remove_c(raw, "break_when");
-    const Value *control;
-    if (!template_resolve(&attempt->templar, raw, &control, err))
-        return false;
-    const Value *item_name = map_get(control, "loop_var"), *pause = map_get(control, "pause");
-    const Value *extended = map_get(control, "extended");
-    const Value *all_items = map_get(control, "extended_allitems");
-    loop->item_name = value_is_none(item_name) ? value_borrow(arena, S("item")) : item_name;
-    loop->index_name =
-        value_truthy(map_get(control, "index_var")) ? map_get(control, "index_var") : NULL;
-    loop->all_items = true;
-    if (!variable_name_check(loop->item_name, err) ||
-        (loop->index_name && !variable_name_check(loop->index_name, err)))
-        return false;
-    if ((!value_is_none(extended) && !value_to_bool(extended, &loop->extended)) ||
-        (!value_is_none(all_items) && !value_to_bool(all_items, &loop->all_items)) ||
-        (!value_is_none(pause) && !value_to_float(pause, &loop->pause)))
-        return fail_at(err, value_pos(loop->control),
-                       "in loop_control, pause must be a number, and extended and "
-                       "extended_allitems must be booleans");
-    if (attempt->scope.vars.get(&attempt->scope.vars, arena, loop->item_name->text))
-        warning("The variable '%s' is already in use. You should set the `loop_var` value in the "
-                "`loop_control` option for the task to something else to avoid variable collisions "
-                "and unexpected behavior.",
-                loop->item_name->text.ptr);
-    return true;
-}
-
-static const Value *describe_position(Arena *arena, const Loop *loop, int64_t index) {
-    int64_t count = loop->items->count;
-    Value *position = map_new(arena);
-    map_set(arena, position, "index", value_int(arena, index + 1));
-    map_set(arena, position, "index0", value_int(arena, index));
-    map_set(arena, position, "first", value_bool(index == 0));
-    map_set(arena, position, "last", value_bool(index + 1 == count));
-    map_set(arena, position, "length", value_int(arena, count));
-    map_set(arena, position, "revindex", value_int(arena, count - index));
-    map_set(arena, position, "revindex0", value_int(arena, count - index - 1));
-    if (loop->all_items)
-        map_set(arena, position, "allitems", loop->items);
-    if (index + 1 < count)
-        map_set(arena, position, "nextitem", loop->items->items[index + 1]);
-    if (index > 0)
-        map_set(arena, position, "previtem", loop->items->items[index - 1]);
-    return position;
-}
-
-static Value *loop_variables(Arena *arena, const Loop *loop, size_t index) {
-    Value *locals = map_new(arena);
-    map_put(arena, locals, loop->item_name, loop->items->items[index]);
-    map_set(arena, locals, "ansible_loop_var", loop->item_name);
-    if (loop->index_name) {
-        map_put(arena, locals, loop->index_name, value_int(arena, (int64_t)index));
-        map_set(arena, locals, "ansible_index_var", loop->index_name);
-    }
-    if (loop->extended)
-        map_set(arena, locals, "ansible_loop", describe_position(arena, loop, (int64_t)index));
-    return locals;
-}
+} ItemTally;
 
 static void fail_item(Attempt *attempt, Value *result, const char *field, Str reason) {
     Arena *arena = attempt->call.arena;
@@ -204,8 +124,8 @@ static const Value *item_label(Attempt *attempt, const Loop *loop, size_t index,
 }
 
 /* `*previous` is the last item's result, which this one sees under the registered name. */
-static bool run_item(Execution *execution, Loop *loop, size_t index, Arena *arena,
-                     const Value **previous) {
+static bool run_item(Execution *execution, const Loop *loop, ItemTally *tally, size_t index,
+                     Arena *arena, const Value **previous) {
     const Step *step = execution->task->step;
     const Value *registered = step_own(step, KEY_REGISTER);
     const Value *variables = loop_variables(arena, loop, index);
@@ -234,34 +154,34 @@ static bool run_item(Execution *execution, Loop *loop, size_t index, Arena *aren
         attempt_emit(&attempt,
                      (Event){.kind = EVENT_ITEM_RESULT, .result = result, .label = label});
 
-    loop->counts[status]++;
-    loop->changed |= value_truthy(map_get(result, "changed"));
-    if (loop->keeps_results || status == STATUS_FAILED || status == STATUS_UNREACHABLE)
-        list_push(execution->arena, loop->results, value_copy(execution->arena, result));
+    tally->counts[status]++;
+    tally->changed |= value_truthy(map_get(result, "changed"));
+    if (tally->keeps_results || status == STATUS_FAILED || status == STATUS_UNREACHABLE)
+        list_push(execution->arena, tally->results, value_copy(execution->arena, result));
     if (registered)
-        *previous = loop->results->items[loop->results->count - 1];
+        *previous = tally->results->items[tally->results->count - 1];
     return !stop;
 }
 
-static Value *sum_up(Arena *arena, const Loop *loop) {
+static Value *sum_up(Arena *arena, const Loop *loop, const ItemTally *tally) {
     Value *result = map_new(arena);
     size_t ran = 0;
-    for (Status status = 0; status < COUNT_OF(loop->counts); status++)
-        ran += status == STATUS_SKIPPED ? 0 : loop->counts[status];
-    map_set(arena, result, "results", loop->results);
+    for (Status status = 0; status < COUNT_OF(tally->counts); status++)
+        ran += status == STATUS_SKIPPED ? 0 : tally->counts[status];
+    map_set(arena, result, "results", tally->results);
     map_set(arena, result, "skipped", value_bool(ran == 0));
-    map_set(arena, result, "changed", value_bool(loop->changed));
-    if (loop->counts[STATUS_FAILED])
+    map_set(arena, result, "changed", value_bool(tally->changed));
+    if (tally->counts[STATUS_FAILED])
         map_set(arena, result, "failed", &value_true);
-    if (loop->counts[STATUS_UNREACHABLE])
+    if (tally->counts[STATUS_UNREACHABLE])
         map_set(arena, result, "unreachable", &value_true);
     if (loop->items->count == 0)
         map_set(arena, result, "skipped_reason", value_borrow(arena, S("No items in the list")));
     else
         map_set(arena, result, "msg",
-                value_c_string(arena, loop->counts[STATUS_FAILED] ? "One or more items failed"
-                                      : ran                       ? "All items completed"
-                                                                  : "All items skipped"));
+                value_c_string(arena, tally->counts[STATUS_FAILED] ? "One or more items failed"
+                                      : ran                        ? "All items completed"
+                                                                   : "All items skipped"));
     return result;
 }
 
@@ -281,29 +201,33 @@ static void run_loop(Attempt *attempt) {
     Execution *execution = attempt->execution;
     const TaskRun *task = execution->task;
     Error err = {.arena = attempt->call.arena};
-    Loop loop = {.control = step_own(task->step, KEY_LOOP_CONTROL),
-                 .results = list_new(execution->arena),
-                 .keeps_results = step_own(task->step, KEY_REGISTER) || task->flow.rescuable ||
-                                  report_keeps_items(task->run->report)};
-    if (!read_items(attempt, &loop.items, &err) || !read_control(attempt, &loop, &err)) {
+    Loop loop;
+    ItemTally tally = {.results = list_new(execution->arena),
+                       .keeps_results = step_own(task->step, KEY_REGISTER) ||
+                                        task->flow.rescuable ||
+                                        report_keeps_items(task->run->report)};
+    if (!loop_read(attempt, &loop, &err)) {
         finish_single(attempt, loop_failed(attempt, &err));
         return;
     }
     /* Each kept result would otherwise have its own copy of all the items. */
-    if (loop.extended && loop.all_items && (loop.keeps_results || step_is_include(task->step))) {
+    if (loop.extended && loop.all_items && (tally.keeps_results || step_is_include(task->step))) {
         execution->lasting = arena_new();
         loop.items = value_keep(execution->lasting, loop.items);
     }
     SCRATCH(item_arena);
     const Value *previous = NULL;
     bool more = true;
+    execution->loop = &loop;
     for (size_t i = 0; more && i < loop.items->count && !interrupted(); i++) {
-        more = run_item(execution, &loop, i, item_arena, &previous);
+        loop.next = i + 1;
+        more = run_item(execution, &loop, &tally, i, item_arena, &previous);
         arena_reset(item_arena);
         for (size_t j = 0; j < execution->pending.count; j++)
             store_compact(&execution->pending.items[j].vars);
     }
-    finish(attempt, sum_up(execution->arena, &loop), true);
+    execution->loop = NULL;
+    finish(attempt, sum_up(execution->arena, &loop, &tally), true);
 }
 
 void execution_run(Execution *execution) {

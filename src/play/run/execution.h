@@ -6,6 +6,8 @@
 #include "play/run/flow.h"
 
 typedef struct Execution Execution;
+typedef struct Loop Loop;
+typedef struct Scout Scout;
 
 typedef struct {
     Flow flow;
@@ -48,6 +50,8 @@ struct Execution {
     Value *notify;
     VEC(Pending) pending;
     VEC(Inclusion) inclusions;
+    const Loop *loop; /* while that is under way */
+    Scout *scout;     /* set if it is only rehearsed */
 };
 
 typedef struct Attempt {
@@ -67,7 +71,9 @@ typedef struct Attempt {
     Pos error_pos;
 } Attempt;
 
-/* Sets up the task and announces it, evaluating its name and keywords for the host `first`. */
+/* Finds what its place in the play gives the task, and what its action is. */
+void task_prepare(TaskRun *task);
+/* Does that and announces it, evaluating its name and keywords for the host `first`. */
 MUST_USE bool task_begin(TaskRun *task, HostState *first, HostSet hosts, Error *err);
 /* Runs the task on the execution's host and reports the result. Any thread may call it. */
 void execution_run(Execution *execution);

@@ -25,9 +25,14 @@ void flow_fail_host(Flow flow, HostState *host) {
 }
 
 static bool flow_steps(Flow flow, StepList steps, HostSet hosts, Error *err) {
-    for (size_t i = 0; i < steps.count && hosts.count; i++)
-        if (!flow_step(flow, steps.items[i], hosts, err))
+    const Ahead *outer = flow.ahead;
+    for (size_t i = 0; i < steps.count && hosts.count; i++) {
+        Ahead ahead = ahead_after(steps, i, outer);
+        Flow inner = flow;
+        inner.ahead = &ahead;
+        if (!flow_step(inner, steps.items[i], hosts, err))
             return false;
+    }
     return true;
 }
 
@@ -70,8 +75,7 @@ static bool any_task(Flow flow, StepList steps, bool (*test)(Flow flow, const St
     return false;
 }
 
-/* Tags that cannot be evaluated are reported when their task is reached. */
-static bool is_selected(Flow flow, const Step *task) {
+bool flow_selects(Flow flow, const Step *task) {
     SCRATCH(scratch);
     const Run *run = flow.play_run->run;
     Error ignored = {.arena = scratch};
@@ -87,9 +91,11 @@ static bool flow_block(Flow flow, const Step *block, HostSet hosts, Error *err) 
     SCRATCH(scratch);
     hosts = host_set_active(scratch, hosts);
     Flow inner = flow;
+    Ahead always = {block->always, flow.ahead};
+    inner.ahead = &always;
     inner.guarded = true;
     /* A `rescue` of which tags leave nothing must not swallow the failure. */
-    bool rescues = any_task(flow, block->rescue, is_selected);
+    bool rescues = any_task(flow, block->rescue, flow_selects);
     inner.rescuable |= rescues;
     if (!flow_steps(inner, block->steps, hosts, err))
         return false;
@@ -108,7 +114,10 @@ static bool flow_role(Flow flow, const Step *step, HostSet hosts, Error *err) {
     SCRATCH(scratch);
     const Role *role = step->role;
     StepList dependencies = {.items = step->steps.items, .count = step->steps.count - 1};
-    if (!flow_steps(flow, dependencies, hosts, err))
+    Ahead own = {{.items = step->steps.items + dependencies.count, .count = 1}, flow.ahead};
+    Flow before = flow;
+    before.ahead = &own;
+    if (!flow_steps(before, dependencies, hosts, err))
         return false;
     HostSet due = {0};
     for (size_t i = 0; i < hosts.count; i++)
@@ -226,8 +235,10 @@ bool flow_play(PlayRun *play_run, HostSet hosts, Error *err) {
         return true;
     if (!gather_facts(flow, hosts, err))
         return false;
-    for (size_t i = 0; i < sections.count; i++)
-        if (!flow_section(flow, sections.items[i], hosts, err))
+    for (size_t i = 0; i < sections.count; i++) {
+        Ahead ahead = ahead_after(sections, i, NULL);
+        if (!flow_section((Flow){play_run, .ahead = &ahead}, sections.items[i], hosts, err))
             return false;
+    }
     return true;
 }

@@ -4,6 +4,16 @@
 
 #include "play/state.h"
 
+/* The steps that follow, if all goes well. */
+typedef struct Ahead {
+    StepList steps;
+    const struct Ahead *outer;
+} Ahead;
+
+static inline Ahead ahead_after(StepList steps, size_t index, const Ahead *outer) {
+    return (Ahead){{.items = steps.items + index + 1, .count = steps.count - index - 1}, outer};
+}
+
 /* Where in the tree of blocks the hosts are. */
 typedef struct {
     PlayRun *play_run;
@@ -11,11 +21,14 @@ typedef struct {
     bool guarded;   /* a `rescue` or an `always` does */
     bool flushing;  /* handlers are running */
     unsigned includes;
+    const Ahead *ahead;
 } Flow;
 
 /* The whole of the current batch's play. */
 MUST_USE bool flow_play(PlayRun *play_run, HostSet hosts, Error *err);
 MUST_USE bool flow_step(Flow flow, const Step *step, HostSet hosts, Error *err);
+/* Whether tags let the task run. Those that cannot be evaluated are reported when it is reached. */
+bool flow_selects(Flow flow, const Step *task);
 /* Sends a host on its way to the next `rescue` or `always`, or out of the run. */
 void flow_fail_host(Flow flow, HostState *host);
 

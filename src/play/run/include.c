@@ -114,6 +114,25 @@ static bool load_all(TaskRun *task, Loading *loading, IncludedList groups, Error
     return true;
 }
 
+static bool flow_groups(TaskRun *task, IncludedList groups, Error *err) {
+    StepList blocks = {0};
+    for (size_t i = 0; i < groups.count; i++)
+        if (groups.items[i].block && groups.items[i].hosts.count == task->executions.count)
+            vec_push(task->arena, &blocks, groups.items[i].block);
+    for (size_t i = 0; i < groups.count; i++) {
+        /* Where hosts go different ways, each looks only past the whole include. */
+        Ahead later = blocks.count == groups.count ? ahead_after(blocks, i, task->flow.ahead)
+                                                   : (Ahead){.outer = task->flow.ahead};
+        Flow inner = task->flow;
+        inner.includes++;
+        inner.ahead = &later;
+        if (groups.items[i].block &&
+            !flow_step(inner, groups.items[i].block, groups.items[i].hosts, err))
+            return false;
+    }
+    return true;
+}
+
 bool task_run_inclusions(TaskRun *task, Error *err) {
     Play *play = task->flow.play_run->play;
     IncludedList groups = group_inclusions(task);
@@ -121,11 +140,7 @@ bool task_run_inclusions(TaskRun *task, Error *err) {
     Loading loading = {.run = task->run, .play = play, .arena = arena_new()};
     bool ok = load_all(task, &loading, groups, err);
     task_spread_failures(task);
-    Flow inner = task->flow;
-    inner.includes++;
-    for (size_t i = 0; ok && i < groups.count; i++)
-        ok = !groups.items[i].block ||
-             flow_step(inner, groups.items[i].block, groups.items[i].hosts, err);
+    ok = ok && flow_groups(task, groups, err);
     /* A role's handlers stay in the play, and point to the steps above them. */
     if (play->roles_loaded == roles_before)
         arena_free(loading.arena);

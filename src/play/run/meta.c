@@ -1,4 +1,5 @@
 /* `meta` tasks, which steer the run itself. */
+#include "base/rehearsal.h"
 #include "base/suggest.h"
 #include "play/facts.h"
 #include "play/run/execution.h"
@@ -160,5 +161,6 @@ bool flow_meta(Flow flow, const Step *step, HostSet hosts, Error *err) {
     for (size_t i = 0; i < (meta->per_host ? hosts.count : 1); i++)
         if (!add_if_due(&task, meta, hosts.items[i], &due, err))
             return false;
+    world_note_change();
     return due.count == 0 || meta->run(&task, due, err);
 }

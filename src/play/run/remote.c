@@ -1,9 +1,12 @@
 /* What an action may ask of the runner: reaching the task's host, and waiting. */
 #include "base/interrupt.h"
+#include "base/rehearsal.h"
 #include "config/config.h"
 #include "config/project.h"
 #include "play/foreign/foreign.h"
 #include "play/run/execution.h"
+#include "play/run/forecast.h"
+#include "play/run/scout.h"
 #include "report/display.h"
 #include "template/go/format.h"
 #include "template/text.h"
@@ -18,7 +21,7 @@ SETTING(setting_poll_interval) = {
     .summary = "Seconds between reports on a background job.",
 };
 
-enum { ROUTE_VERBOSITY = 3 };
+enum { ROUTE_VERBOSITY = 3, LOOK_AHEAD_VERBOSITY = 4 };
 
 static Turns *turns_of(const ActionCall *call) {
     return call->attempt->scope.play_run->turns;
@@ -75,7 +78,7 @@ bool action_route(ActionCall *call, const Route **route, Error *err) {
         if (!read_route_keywords(attempt, &keywords, err) ||
             !route_resolve(&templar, host_name(attempt->target), &keywords, &attempt->route, err))
             return false;
-        if (call->verbosity >= ROUTE_VERBOSITY && !call->no_log)
+        if (call->verbosity >= ROUTE_VERBOSITY && !call->no_log && !attempt->execution->scout)
             report_emit(scope.run->report,
                         &(Event){.kind = EVENT_NOTE,
                                  .text = route_describe(call->arena, attempt->route),
@@ -168,14 +171,15 @@ static bool pick_module(Attempt *attempt, Request *request, const Plugin **forei
     return true;
 }
 
-static void note_call(const ActionCall *call, const Request *request) {
-    enum { VERBOSITY = 3 };
+static void note_call(const ActionCall *call, const char *what, const Request *request,
+                      int verbosity) {
     const Scope *scope = &call->attempt->scope;
-    if (!display_wants(call->verbosity, VERBOSITY))
+    if (!display_wants(call->verbosity, verbosity))
         return;
-    Str note = str_format(call->arena, "<%s> EXEC %s", host_name(scope->host).ptr, request->module);
+    Str note =
+        str_format(call->arena, "<%s> %s %s", host_name(scope->host).ptr, what, request->module);
     report_emit(scope->run->report,
-                &(Event){.kind = EVENT_NOTE, .text = note, .verbosity = VERBOSITY});
+                &(Event){.kind = EVENT_NOTE, .text = note, .verbosity = verbosity});
 }
 
 /* The agent stops a module that is a program of its own, and so can tell what it had printed. */
@@ -201,13 +205,14 @@ bool action_call(ActionCall *call, Request request, Value **result, Error *err) 
     request.timeout = time_left(attempt);
     request.async_limit = MAX(attempt->async_limit, 0);
     bool host_keeps_time = leave_timeout_to_host(call->arena, &request);
-    note_call(call, &request);
-    turn_give_up(turns_of(call));
-    bool answered = connections_call(attempt->scope.run->connections, route, &request, call->arena,
-                                     result, err);
-    turn_take(turns_of(call));
-    if (!answered)
+    if (attempt->execution->scout)
+        return scout_note_call(attempt->execution->scout, attempt, &request, result, err);
+    bool was_known;
+    note_call(call, "EXEC", &request, ROUTE_VERBOSITY);
+    if (!forecast_call(attempt, request, result, &was_known, err))
         return false;
+    if (was_known)
+        note_call(call, "ANSWERED AHEAD", &request, LOOK_AHEAD_VERBOSITY);
     complete_result(call->arena, *result);
     if (!host_keeps_time || !value_truthy(map_get(*result, "timedout")))
         return true;
@@ -283,6 +288,7 @@ bool action_sleep(ActionCall *call, double seconds, Error *err) {
     bool cut_short = left > 0 && left < seconds;
     turn_give_up(turns_of(call));
     bool slept = interruptible_sleep(cut_short ? left : MAX(seconds, 0), err);
+    world_note_change();
     turn_take(turns_of(call));
     return slept && (!cut_short || fail_as(err, ERROR_TIMEOUT, (Pos){0}, "the task timed out"));
 }

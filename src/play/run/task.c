@@ -1,4 +1,5 @@
 /* Runs one task on a set of hosts, then applies what it did to the run's state. */
+#include "base/rehearsal.h"
 #include "config/config.h"
 #include "play/facts.h"
 #include "play/run/execution.h"
@@ -50,17 +51,26 @@ static ValueList gather_conditions(Arena *arena, const Play *play, const Step *s
     return outer ? (ValueList){.items = all.items + outer, .count = all.count - outer} : all;
 }
 
-bool task_begin(TaskRun *task, HostState *first, HostSet hosts, Error *err) {
+void task_prepare(TaskRun *task) {
     const Step *step = task->step;
     Arena *arena = task->arena;
-    Run *run = task->run = task->flow.play_run->run;
+    task->run = task->flow.play_run->run;
     task->layers = step_layers(arena, step);
     task->conditions = gather_conditions(arena, task->flow.play_run->play, step);
     Error ignored = {.arena = arena};
     /* A name that means nothing fails only the hosts that do not skip the task. */
     if (step->kind != STEP_TASK || step->action->flags & VALUE_UNRESOLVED ||
+        (rehearsal_is_on() && !task_name_is_native(step->action->text)) ||
         !task_resolve(step, step->action, &task->resolution, &ignored))
         task->resolution = (Resolution){0};
+}
+
+bool task_begin(TaskRun *task, HostState *first, HostSet hosts, Error *err) {
+    const Step *step = task->step;
+    Arena *arena = task->arena;
+    Run *run = task->flow.play_run->run;
+    Error ignored = {.arena = arena};
+    task_prepare(task);
 
     Attempt attempt;
     if (!attempt_open(&attempt, &(Execution){.task = task, .host = first}, arena, map_new(arena),
@@ -154,6 +164,8 @@ static bool store_vars(const Execution *execution, HostState *owner, StoredKind 
         if (kind == STORED_FACTS && !fact_cache_write(hosts.items[i], err))
             return false;
     }
+    if (kind == STORED_FACTS)
+        world_note_change();
     return true;
 }
 

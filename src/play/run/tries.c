@@ -1,5 +1,6 @@
 /* Runs an attempt's action or module, judges the result, and tries again while `until` says so. */
 #include "base/interrupt.h"
+#include "base/rehearsal.h"
 #include "play/facts.h"
 #include "play/run/execution.h"
 #include "value/convert.h"
@@ -30,7 +31,13 @@ static bool dispatch(Attempt *attempt, Error *err) {
     if (attempt->async_limit > 0 && !(action->flags & ACTION_ASYNC))
         return fail(err, "This action (%s) does not support async.",
                     attempt->action_name->text.ptr);
-    return action_perform(call, action, err);
+    bool may_act = !(action->flags & (ACTION_HARMLESS | ACTION_REHEARSED));
+    if (may_act && !rehearsal_forbid(err))
+        return false;
+    bool done = action_perform(call, action, err);
+    if (may_act)
+        world_note_change();
+    return done;
 }
 
 static Value *run_action(Attempt *attempt) {
@@ -101,6 +108,10 @@ bool attempt_try(Attempt *attempt, Value **out, Error *err) {
     ValueList until = conditions_of(step_own(step, KEY_UNTIL));
     int64_t retries = until.count ? 3 : 0;
     const Value *delay = NULL, *unmet;
+    if (attempt->execution->scout) {
+        *out = run_action(attempt);
+        return true;
+    }
     if (!step_integer(&attempt->templar, step, KEY_RETRIES, &retries, err) ||
         !step_value(&attempt->templar, step, KEY_DELAY, &delay, err))
         return false;

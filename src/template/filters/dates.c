@@ -15,6 +15,7 @@ static bool now_apply(Call *call, const Value **out, Error *err) {
 
 GLOBAL(global_now) = {
     .name = "now",
+    .only_looks = true,
     .params = WORDS("utc", "fmt"),
     .flags = FUNCTION_IMPURE,
     .apply = now_apply,
@@ -55,6 +56,7 @@ static bool strftime_apply(Call *call, const Value **out, Error *err) {
 
 FILTER(filter_strftime) = {
     .name = "strftime",
+    .only_looks = true,
     .params = WORDS("second", "utc"),
     .flags = FUNCTION_IMPURE,
     .apply = strftime_apply,

@@ -60,6 +60,7 @@ static bool change_apply(Call *call, const Value **out, Error *err) {
 #define PATH_FILTER(id, change, purity, text)                                                      \
     FILTER(filter_##id) = {.name = #id,                                                            \
                            .flags = (purity),                                                      \
+                           .only_looks = true,                                                     \
                            .apply = change_apply,                                                  \
                            .variant = &(const PathChange){change},                                 \
                            .summary = (text)}
@@ -207,6 +208,7 @@ static bool fileglob_apply(Call *call, const Value **out, Error *err) {
 
 FILTER(filter_fileglob) = {
     .name = "fileglob",
+    .only_looks = true,
     .flags = FUNCTION_IMPURE,
     .apply = fileglob_apply,
     .summary = "The controller's files whose paths match a shell pattern.",

@@ -1,4 +1,5 @@
 /* Calling a function: its arguments' count and types, and what becomes of missing keys. */
+#include "base/rehearsal.h"
 #include "template/go/run.h"
 
 enum { LARGE_RESULT = 1 << 16 };
@@ -160,7 +161,8 @@ static bool apply(GoCall *call, const GoFunction *function, const Value **out) {
     if (is_impure && templar->env && template_env_is_sealed(templar->env))
         return op_give(out, undefined_new(call->arena, "'%s' is not run", function->name));
     templar->evaluation->impure_calls += is_impure;
-    return function->apply(call, out, call->run->err);
+    return (!is_impure || rehearsal_forbid(call->run->err)) &&
+           function->apply(call, out, call->run->err);
 }
 
 static bool explain_failure(GoRun *run, const GoFunction *function, const Value *missing) {

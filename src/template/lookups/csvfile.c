@@ -98,6 +98,7 @@ static bool apply_csvfile(Call *call, const Value **out, Error *err) {
 
 LOOKUP(lookup_csvfile) = {
     .name = "csvfile",
+    .only_looks = true,
     .params = params,
     .flags = FUNCTION_IMPURE,
     .apply = apply_csvfile,

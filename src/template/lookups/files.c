@@ -27,7 +27,7 @@ static bool add_file(Call *call, const Value *term, Value *results, Error *err) 
     return true;
 }
 
-TERM_LOOKUP(lookup_file, add_file, .name = "file", .params = file_params,
+TERM_LOOKUP(lookup_file, add_file, .name = "file", .only_looks = true, .params = file_params,
             .summary = "The text of each file, without white space at its end.");
 
 static bool add_unvaulted(Call *call, const Value *term, Value *results, Error *err) {
@@ -39,7 +39,7 @@ static bool add_unvaulted(Call *call, const Value *term, Value *results, Error *
     return true;
 }
 
-TERM_LOOKUP(lookup_unvault, add_unvaulted, .name = "unvault",
+TERM_LOOKUP(lookup_unvault, add_unvaulted, .name = "unvault", .only_looks = true,
             .summary = "The whole text of each file, decrypted if it is a vault.");
 
 /* In the folder's own order, which is what Ansible gives. Says whether any file matched. */
@@ -79,7 +79,7 @@ static bool add_glob(Call *call, const Value *term, Value *results, Error *err) 
     return true;
 }
 
-TERM_LOOKUP(lookup_fileglob, add_glob, .name = "fileglob",
+TERM_LOOKUP(lookup_fileglob, add_glob, .name = "fileglob", .only_looks = true,
             .summary = "The paths of the files in one folder whose names fit a pattern.");
 
 static const char *const template_params[] = {
@@ -114,5 +114,5 @@ static bool add_rendered(Call *call, const Value *term, Value *results, Error *e
     return true;
 }
 
-TERM_LOOKUP(lookup_template, add_rendered, .name = "template", .params = template_params,
-            .summary = "Each template file, rendered.");
+TERM_LOOKUP(lookup_template, add_rendered, .name = "template", .only_looks = true,
+            .params = template_params, .summary = "Each template file, rendered.");

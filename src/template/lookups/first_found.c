@@ -99,6 +99,7 @@ static bool apply_first_found(Call *call, const Value **out, Error *err) {
 
 LOOKUP(lookup_first_found) = {
     .name = "first_found",
+    .only_looks = true,
     .params = params,
     .flags = FUNCTION_IMPURE | FUNCTION_SHALLOW | FUNCTION_TAKES_UNDEFINED,
     .apply = apply_first_found,

@@ -125,5 +125,5 @@ static bool add_key(Call *call, const Value *term, Value *results, Error *err) {
     return true;
 }
 
-TERM_LOOKUP(lookup_ini, add_key, .name = "ini", .params = params,
+TERM_LOOKUP(lookup_ini, add_key, .name = "ini", .only_looks = true, .params = params,
             .summary = "The values of keys in an INI file or a Java properties file.");

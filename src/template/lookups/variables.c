@@ -31,6 +31,7 @@ static bool add_environment(Call *call, const Value *term, Value *results, UNUSE
 
 LOOKUP(lookup_env) = {
     .name = "env",
+    .only_looks = true,
     .params = default_param,
     .flags = FUNCTION_IMPURE | FUNCTION_TAKES_UNDEFINED,
     .apply = apply_with_default,
@@ -62,6 +63,7 @@ static bool apply_vars(Call *call, const Value **out, Error *err) {
 
 LOOKUP(lookup_vars) = {
     .name = "vars",
+    .only_looks = true,
     .params = default_param,
     .flags = FUNCTION_IMPURE | FUNCTION_TAKES_UNDEFINED | FUNCTION_SHALLOW,
     .apply = apply_vars,
@@ -86,7 +88,7 @@ static bool add_variable_names(Call *call, const Value *term, Value *results, Er
     return true;
 }
 
-TERM_LOOKUP(lookup_varnames, add_variable_names, .name = "varnames",
+TERM_LOOKUP(lookup_varnames, add_variable_names, .name = "varnames", .only_looks = true,
             .summary = "The names of the variables that fit a regular expression.");
 
 enum { ON_MISSING, PLUGIN_TYPE, PLUGIN_NAME, SHOW_ORIGIN };
@@ -143,5 +145,5 @@ static bool add_setting(Call *call, const Value *term, Value *results, Error *er
 }
 
 TERM_LOOKUP(
-    lookup_config, add_setting, .name = "config", .params = config_params,
+    lookup_config, add_setting, .name = "config", .only_looks = true, .params = config_params,
     .summary = "The values of settings, from ansible.cfg, the environment or the defaults.");

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/regex.h"
+#include "base/rehearsal.h"
 #include "plugin/finder.h"
 #include "template/python/functions.h"
 #include "template/python/record.h"
@@ -137,7 +138,7 @@ const Function *python_function_for(FunctionKind kind, Str name, const Function 
     const Function *function = meaning  ? meaning->data
                                : native ? find_override(kind, name, native)
                                         : find_plugin(kind, name);
-    if (!meaning && function)
+    if (!meaning && function && !rehearsal_is_spoiled())
         map_put(known.arena, known.kinds[kind].meanings, value_string(known.arena, name),
                 value_object(known.arena, &meaning_class, function));
     pthread_mutex_unlock(&known.lock);

@@ -44,6 +44,7 @@ static bool path_apply(Call *call, const Value **out, Error *err) {
     TEST(test_##id) = {.name = #id,                                                                \
                        .aliases = (other_names),                                                   \
                        .flags = FUNCTION_IMPURE,                                                   \
+                       .only_looks = true,                                                         \
                        .apply = path_apply,                                                        \
                        .variant = &(const PathTest){holds},                                        \
                        .summary = (text)}
@@ -71,6 +72,7 @@ static bool same_file_apply(Call *call, const Value **out, Error *err) {
 
 TEST(test_same_file) = {
     .name = "same_file",
+    .only_looks = true,
     .aliases = WORDS("is_same_file"),
     .params = WORDS("f2"),
     .required = 1,

@@ -154,7 +154,7 @@ static bool debconf_apply(Task *task, const void *args, Error *err) {
         return false;
     if (is_answered(arena, wanted, &answers, answer))
         return true;
-    if (!task->check_mode && !set_answer(task, wanted, answer, err))
+    if (!task_in_check_mode(task) && !set_answer(task, wanted, answer, err))
         return false;
     report_change(task, wanted, answers.shown, answer);
     return true;
@@ -164,7 +164,7 @@ MODULE(module_debconf) = {
     .name = "debconf",
     .summary = "Answers a question that a Debian package asks, or lists its answers.",
     .notes = "It reads the databases in /var/cache/debconf. A password is never returned.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(Debconf, name, .required = true, .aliases = WORDS("pkg"), .help = "The package."),
         ARG_STR(Debconf, question, .aliases = WORDS("selection", "setting"),

@@ -55,7 +55,7 @@ static bool record(Diverter *diverter, Diversion diversion, Error *err) {
     argv_add(&argv, diverter->path);
     list_push(task->arena, diverter->commands, value_borrow(task->arena, argv_show(&argv)));
     Outcome outcome;
-    if (task->check_mode)
+    if (task_in_check_mode(task))
         return true;
     if (!tool_run(task, &debian_tool, (Program){.argv = argv.items}, &outcome, err))
         return false;
@@ -85,7 +85,7 @@ static bool change(Diverter *diverter, const DpkgDivert *wanted, Diversion old, 
         return false;
     }
     task_changed(diverter->task);
-    return !moves || diverter->task->check_mode || rename(from, to) == 0 ||
+    return !moves || task_in_check_mode(diverter->task) || rename(from, to) == 0 ||
            fail_errno(err, "cannot rename %s to %s", from, to);
 }
 
@@ -115,7 +115,7 @@ static bool dpkg_divert_apply(Task *task, const void *args, Error *err) {
 MODULE(module_dpkg_divert) = {
     .name = "community.general.dpkg_divert",
     .summary = "Has dpkg put a package's file somewhere else.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_PATH(DpkgDivert, path, .required = true, .help = "Where packages would put the file."),
         ARG_CHOICE(DpkgDivert, state, .choices = WORDS("present", "absent"), .fallback = "present",

@@ -29,7 +29,7 @@ static bool dpkg_selections_apply(Task *task, const void *args, Error *err) {
         return true;
     Program program = {.argv = WORDS("dpkg", "--set-selections"),
                        .input = str_format(arena, "%.*s %s\n", STR_ARG(request.text), after.ptr)};
-    if (!task->check_mode && !tool_run(task, &debian_tool, program, NULL, err))
+    if (!task_in_check_mode(task) && !tool_run(task, &debian_tool, program, NULL, err))
         return false;
     task_diff_field(task, "selection", value_string(arena, before), value_string(arena, after));
     task_changed(task);
@@ -39,7 +39,7 @@ static bool dpkg_selections_apply(Task *task, const void *args, Error *err) {
 MODULE(module_dpkg_selections) = {
     .name = "dpkg_selections",
     .summary = "Tells dpkg what should become of a package, such as holding its version.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_STR(DpkgSelections, name, .required = true,
                          .help = "A package that dpkg knows."),
                  ARG_CHOICE(DpkgSelections, selection, .required = true, .choices = selections,

@@ -190,7 +190,7 @@ static bool plan(Sources *sources, Error *err) {
             return false;
     if (sources->found || sources->wanted->state == STATE_ABSENT)
         return true;
-    if (sources->ppa_name.ptr && !sources->task->check_mode && !plan_ppa_key(sources, err))
+    if (sources->ppa_name.ptr && !task_in_check_mode(sources->task) && !plan_ppa_key(sources, err))
         return false;
     const char *name =
         sources->wanted->filename ? sources->wanted->filename : sources->file_name.ptr;
@@ -263,7 +263,7 @@ MODULE(module_apt_repository) = {
     .summary = "Adds or removes a line in apt's lists of sources.",
     .notes = "If updating fails afterwards, the change is undone. Fetching a PPA's key follows "
              "Launchpad's documentation, and is not tested against Launchpad.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_STR(AptRepository, repo, .required = true, .help = "The line, or ppa:OWNER/NAME."),
         ARG_PRESENCE(AptRepository, "Whether apt should use that source."),

@@ -137,7 +137,7 @@ static bool deb822_repository_apply(Task *task, const void *args, Error *err) {
 MODULE(module_deb822_repository) = {
     .name = "deb822_repository",
     .summary = "Writes or removes a .sources file for apt, and its key.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_GROUP(Deb822Repository, fields, field_args),
                  ARG_PRESENCE(Deb822Repository, "Whether the files should exist."),
                  ARG_ANY(Deb822Repository, mode, .fallback = "0644", .help = "The file's mode."),

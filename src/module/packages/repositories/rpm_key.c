@@ -43,7 +43,7 @@ static bool check_fingerprints(Arena *arena, StrList expected, PgpKeys keys, Err
 }
 
 static bool change_keys(Task *task, const char *const *argv, Error *err) {
-    if (!task->check_mode && !tool_run(task, &rpm_tool, (Program){.argv = argv}, NULL, err))
+    if (!task_in_check_mode(task) && !tool_run(task, &rpm_tool, (Program){.argv = argv}, NULL, err))
         return false;
     task_changed(task);
     return true;

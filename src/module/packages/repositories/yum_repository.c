@@ -150,7 +150,7 @@ MODULE(module_yum_repository) = {
     .name = "yum_repository",
     .summary = "Adds or removes a repository for dnf and yum.",
     .notes = "A file that changes is written anew, without its comments; an empty one is removed.",
-    .flags = MODULE_CHECK | MODULE_DIFF,
+    .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(ARG_STR(YumRepository, name, .required = true, .help = "The repository's id."),
                  ARG_PRESENCE(YumRepository, "Whether the file should have it."),
                  ARG_STR(YumRepository, file,

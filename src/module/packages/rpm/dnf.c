@@ -81,8 +81,8 @@ static bool install(DnfSession *session, RpmRequests requests, Error *err) {
     if (targets.install.count && !dnf_transact(session, "install", targets.install, err))
         return false;
     /* dnf refuses to upgrade a group that check mode has only pretended to install. */
-    for (size_t i = 0; i < targets.groups.count && !(task->check_mode && task_has_changed(task));
-         i++)
+    for (size_t i = 0;
+         i < targets.groups.count && !(task_in_check_mode(task) && task_has_changed(task)); i++)
         vec_push(task->arena, &targets.upgrade, targets.groups.items[i]);
     bool everything = strlist_has(targets.upgrade, S("*"));
     return !targets.upgrade.count ||
@@ -145,7 +145,7 @@ static bool dnf_apply(Task *task, const void *args, Error *err) {
     if (!done)
         return false;
     const char *message = "Nothing to do";
-    if (task_has_changed(task) && task->check_mode)
+    if (task_has_changed(task) && task_in_check_mode(task))
         message = "Check mode: No changes made, but would have if not in check mode";
     else if (task_has_changed(task) || dnf->list)
         message = "";

@@ -203,7 +203,7 @@ static void report_step(DnfSession *session, const TransactionStep *step) {
 
 bool dnf_transact(DnfSession *session, const char *command, StrList targets, Error *err) {
     Transaction steps;
-    if (!resolve(session, command, targets, !session->task->check_mode, &steps, err))
+    if (!resolve(session, command, targets, !task_in_check_mode(session->task), &steps, err))
         return false;
     for (size_t i = 0; i < steps.count; i++)
         report_step(session, &steps.items[i]);

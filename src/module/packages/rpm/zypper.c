@@ -35,7 +35,7 @@ static bool add_options(Task *task, const Zypper *zypper, Str command, Argv *arg
     bool installs = str_is(command, "install"), removes = str_is(command, "remove");
     if (installs || removes || str_is(command, "update"))
         argv_add(argv, "--type", types[zypper->type]);
-    argv_add_if(argv, task->check_mode, "--dry-run");
+    argv_add_if(argv, task_in_check_mode(task), "--dry-run");
     argv_add_if(argv, !removes, "--auto-agree-with-licenses");
     argv_add_if(argv, !removes && zypper->disable_recommends, "--no-recommends");
     argv_add_if(argv, !removes && zypper->replacefiles, "--replacefiles");
@@ -184,7 +184,7 @@ static bool zypper_apply(Task *task, const void *args, Error *err) {
     task_set_bool(task, "update_cache", zypper->update_cache);
     task_set_int(task, "rc", 0);
     Argv refresh;
-    if (zypper->update_cache && !task->check_mode &&
+    if (zypper->update_cache && !task_in_check_mode(task) &&
         !(start_command(task, zypper, "refresh", &refresh, err) &&
           run(task, zypper, &refresh, err)))
         return false;

@@ -1,0 +1,98 @@
+"""Answers that come ahead change nothing but the number of round trips."""
+
+import os
+import re
+import runpy
+
+import pytest
+
+from harness import BUILD, ROOT
+
+GENERATOR = runpy.run_path(str(ROOT / "tests/differential/look_ahead.py"))
+
+
+def sent(run):
+    """The modules for which a request went to the host."""
+    calls = re.findall(r"^<\S+> EXEC (\S+)\n(<\S+> ANSWERED AHEAD)?", run.out, re.M)
+    return [module for module, was_answered in calls if not was_answered]
+
+
+@pytest.mark.slow
+def test_generated_playbooks_give_the_same_with_and_without(monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "intercept_tls_get_addr=0")
+    differing, answers = GENERATOR["compare"](str(BUILD / "muster"), range(30))
+    assert not differing
+    assert answers > 300
+
+
+def test_tasks_loops_and_includes_with_nothing_to_change_share_one_request(project):
+    project.write("more.yml", "- lineinfile: {path: '{{ name }}', line: '{{ item }}'}")
+    tasks = """
+        - set_fact: {name: list}
+        - file: {path: "{{ item }}", state: directory}
+          loop: [a, b, c]
+        - set_fact: {name: "{{ name }}.txt"}
+        - copy: {dest: "{{ name }}", content: "{{ lookup('file', 'more.yml') }}", force: false}
+        - include_tasks: more.yml
+          loop: [x, y]
+        - stat: {path: a}
+          register: found
+        - assert: {that: found.stat.isdir}
+        - command: {cmd: "false", creates: a}
+        """
+    assert project.tasks(tasks).recap()["changed"] == 4
+    assert sent(project.tasks(tasks, "-vvvv")) == ["file"]
+    assert len(sent(project.tasks(tasks, "-vvvv", env={"MUSTER_LOOK_AHEAD": "no"}))) == 8
+
+
+def test_a_long_loop_takes_few_requests(project):
+    run = project.tasks(
+        "- {file: {path: 'no{{ item }}', state: absent}, loop: '{{ range(1500) }}'}", "-vvvv"
+    )
+    assert run.out.count(" EXEC file") == 1500
+    assert len(sent(run)) < 30
+
+
+def test_a_check_run_takes_one_request_though_all_would_change(project):
+    run = project.tasks(
+        "- {file: {path: '{{ item }}', state: directory}, loop: [a, b, c]}", "-vvvv", "--check"
+    )
+    assert (sent(run), run.out.count("changed: [localhost] => (item=")) == (["file"], 3)
+
+
+def test_nothing_is_changed_or_evaluated_for_a_task_that_is_never_reached(project):
+    os.mkfifo(project.folder / "pipe")
+    for task in (
+        "file: {path: made, state: touch}",
+        "copy: {dest: made, content: x}",
+        "shell: {cmd: touch made, creates: made}",
+        """stat: {path: "{{ lookup('pipe', 'touch made') }}"}""",
+        """stat: {path: "{{ lookup('password', 'made') }}"}""",
+        """stat: {path: "{{ lookup('file', 'pipe') }}"}""",
+        "slurp: {src: pipe}",
+        "include_vars: pipe",
+    ):
+        project.tasks(f"- ping:\n- fail:\n- {task}", code=2)
+        assert not (project.folder / "made").exists(), task
+
+
+def test_a_change_that_is_not_reported_voids_the_answers(project):
+    run = project.tasks(
+        """
+        - {stat: {path: made}, register: before}
+        - {copy: {dest: made, content: x}, changed_when: false, when: not before.stat.exists}
+        - {stat: {path: made}, register: between}
+        - debug: {msg: "{{ lookup('pipe', 'rm made') }}"}
+        - {stat: {path: made}, register: after}
+        - debug: {msg: "{{ between.stat.exists }} {{ after.stat.exists }}"}
+        """
+    )
+    assert run.messages[-1] == "True False"
+
+
+def test_a_warning_of_a_coming_file_is_shown_once_and_in_its_place(project):
+    project.write("twice.yml", "- ping:\n  name: one\n  name: two\n")
+    assert (
+        "duplicate" not in project.tasks("- ping:\n- fail:\n- include_tasks: twice.yml", code=2).err
+    )
+    assert project.tasks("- ping:\n- include_tasks: twice.yml").err.count("duplicate") == 1
