@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -78,3 +79,49 @@ class Postgres:
         name = f"state_{uuid.uuid4().hex[:12]}"
         execute(self.url(), f"CREATE SCHEMA {name}")
         return f"{self.url()}?options=-csearch_path%3D{name}"
+
+
+class Relay:
+    """Stands between muster and PostgreSQL. A connection is cut, and the data dropped, when
+    `cuts(data, is_answer)` is true; it only falls silent when that is "stall"."""
+
+    def __init__(self, postgres):
+        self.postgres = postgres
+        self.cuts = lambda data, is_answer: False
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.sockets = [self.listener]
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def reroute(self, url):
+        return url.replace(f":{self.postgres.port}/", f":{self.listener.getsockname()[1]}/")
+
+    def accept(self):
+        with suppress(OSError):
+            while True:
+                client = self.listener.accept()[0]
+                server = socket.create_connection(("127.0.0.1", self.postgres.port))
+                self.sockets += [client, server]
+                for way in (client, server, False), (server, client, True):
+                    way[1].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self.carry, args=way, daemon=True).start()
+
+    def carry(self, source, target, is_answer):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                if (verdict := self.cuts(data, is_answer)) == "stall":
+                    return
+                if verdict:
+                    break
+                target.sendall(data)
+        self.shut(source, target)
+
+    @staticmethod
+    def shut(*sockets):
+        for each in sockets:
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        self.shut(*self.sockets)
+        for each in self.sockets:
+            each.close()

@@ -1,6 +1,7 @@
 #include "cli/plan/session.h"
 #include "config/config.h"
 #include "plan/executors/outside/callbacks.h"
+#include "plan/retention.h"
 #include "report/display.h"
 #include "server/identity/gate.h"
 #include "server/server.h"
@@ -124,7 +125,8 @@ static bool serve_run(Invocation *invocation, const void *given, Error *err) {
         !server_start(arena, store, &(ServerOptions){.counts = work.counts}, &server, err))
         return false;
     callbacks_set_address(server_url(server));
-    return announce(arena, server, err) && supervisor_run(store, &work, err);
+    return announce(arena, server, err) && retention_start(arena, store, work.actor, err) &&
+           supervisor_run(store, &work, err);
 }
 
 COMMAND(command_serve) = {

@@ -6,18 +6,23 @@
 #include "value/convert.h"
 #include "value/yaml.h"
 
-static bool find_setting(Arena *arena, ConfigEntries known, const Value *key, const Setting **out,
+/* `*out` is NULL for a section, such as "server" of "server.listen". */
+static bool find_setting(Arena *arena, ConfigEntries known, Str name, Pos pos, const Setting **out,
                          Error *err) {
-    Suggestion near = {.typed = value_to_str(arena, key)};
+    Suggestion near = {.typed = name};
     for (size_t i = 0; i < known.count; i++) {
-        *out = known.items[i].setting;
-        if (!(*out)->key)
+        Str key = str_from(known.items[i].setting->key);
+        if (!key.ptr)
             continue;
-        if (str_is(near.typed, (*out)->key))
+        /* Without what lies below the name's level. */
+        Str level = str_slice(key, 0, name.len);
+        level.len += strcspn(key.ptr + level.len, ".");
+        *out = level.len == key.len ? known.items[i].setting : NULL;
+        if (str_equal(name, level))
             return true;
-        suggestion_offer(&near, str_from((*out)->key));
+        suggestion_offer(&near, str_copy(arena, level));
     }
-    return fail_at(err, value_pos(key), "'%s' is not a setting%s", near.typed.ptr,
+    return fail_at(err, pos, "'%s' is not a setting%s", near.typed.ptr,
                    suggestion_text(arena, &near));
 }
 
@@ -27,15 +32,9 @@ static const Value *text_at(Arena *arena, Str text, Pos pos) {
     return value;
 }
 
-static bool read_entry(Arena *arena, ConfigEntries known, MapEntry entry, Value *keys, Error *err) {
-    const Setting *setting;
-    if (!find_setting(arena, known, entry.key, &setting, err))
-        return false;
-    const Value *value = entry.value;
-    Pos pos = value_pos(entry.key);
+static bool read_value(Arena *arena, const Setting *setting, const Value *value, Pos pos,
+                       Value *keys, Error *err) {
     bool truth;
-    if (value_is_none(value))
-        return true;
     if (setting->type == SETTING_DATA) {
         map_set(arena, keys, setting->key, value);
         return value->kind == VALUE_MAP || value->kind == VALUE_LIST ||
@@ -53,6 +52,29 @@ static bool read_entry(Arena *arena, ConfigEntries known, MapEntry entry, Value 
     for (size_t i = 0; i < items->count; i++)
         vec_push(arena, &parts, str_trim(value_to_str(arena, items->items[i])));
     map_set(arena, keys, setting->key, text_at(arena, str_join(arena, parts, S(",")), pos));
+    return true;
+}
+
+/* `prefix` is empty, or the name of a section and a dot. */
+static bool read_section(Arena *arena, ConfigEntries known, const char *prefix,
+                         const Value *section, Value *keys, Error *err) {
+    for (size_t i = 0; i < map_count(section); i++) {
+        const Value *value = section->entries[i].value;
+        Pos pos = value_pos(section->entries[i].key);
+        Str name =
+            str_format(arena, "%s%s", prefix, value_to_str(arena, section->entries[i].key).ptr);
+        const Setting *setting;
+        if (!find_setting(arena, known, name, pos, &setting, err))
+            return false;
+        if (value_is_none(value))
+            continue;
+        if (!setting && value->kind != VALUE_MAP)
+            return fail_at(err, pos, "%s must be a map of settings", name.ptr);
+        if (setting ? !read_value(arena, setting, value, pos, keys, err)
+                    : !read_section(arena, known, str_format(arena, "%s.", name.ptr).ptr, value,
+                                    keys, err))
+            return false;
+    }
     return true;
 }
 
@@ -74,10 +96,7 @@ static bool read_file(Arena *arena, ProjectFile file, ConfigEntries known, Value
                        value_type_name(document));
     if (str_starts_with(str_from(path_name(file.path)), S("goherence.")))
         map_set(arena, keys, "dialect", text_at(arena, S("goherence"), start));
-    for (size_t i = 0; !file.is_replaced && i < map_count(document); i++)
-        if (!read_entry(arena, known, document->entries[i], keys, err))
-            return false;
-    return true;
+    return file.is_replaced || read_section(arena, known, "", document, keys, err);
 }
 
 bool project_files_read(Arena *arena, ProjectFiles files, ConfigEntries known, const Value **out,

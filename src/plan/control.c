@@ -200,6 +200,17 @@ bool plan_cancel(Store *store, Str name, Str actor, Error *err) {
     return false;
 }
 
+bool plan_erase(Transaction *transaction, int64_t plan_id, AuditEntry entry, Error *err) {
+    SCRATCH(scratch);
+    Store *store = transaction->store;
+    entry.event = S("Deleted");
+    if (!store_run(store, SQL("DELETE FROM plans WHERE id = $1", sql_int(plan_id)), err) ||
+        !plan_commit_audited(transaction, entry, err))
+        return false;
+    folder_remove(records_workspace(scratch, store, plan_id));
+    return true;
+}
+
 bool plan_delete(Store *store, Str name, Str actor, Error *err) {
     SCRATCH(scratch);
     SCOPED(plan_lock_release) PlanLock lock = {0};
@@ -217,12 +228,7 @@ bool plan_delete(Store *store, Str name, Str actor, Error *err) {
                            row_text(row, 2).ptr, plan.name.ptr);
     }
     SCOPED(transaction_end) Transaction transaction = {0};
-    if (!transaction_begin(&transaction, store, err) ||
-        !lock_confirm(&transaction, lock.plan, err) ||
-        !store_run(store, SQL("DELETE FROM plans WHERE id = $1", sql_int(plan.id)), err) ||
-        !plan_commit_audited(
-            &transaction, (AuditEntry){.actor = actor, .event = S("Deleted"), .plan = name}, err))
-        return false;
-    folder_remove(records_workspace(scratch, store, plan.id));
-    return true;
+    return transaction_begin(&transaction, store, err) &&
+           lock_confirm(&transaction, lock.plan, err) &&
+           plan_erase(&transaction, plan.id, (AuditEntry){.actor = actor, .plan = name}, err);
 }

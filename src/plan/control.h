@@ -36,3 +36,5 @@ MUST_USE bool plan_decide(Arena *arena, Store *store, Str name, Str action, Deci
 MUST_USE bool plan_cancel(Store *store, Str name, Str actor, Error *err);
 /* Forgets the plan and its logs. What it deployed stays, and so does the audit log. */
 MUST_USE bool plan_delete(Store *store, Str name, Str actor, Error *err);
+/* The last step of that, for one who holds the plan's lock. It commits. */
+MUST_USE bool plan_erase(Transaction *transaction, int64_t plan_id, AuditEntry entry, Error *err);

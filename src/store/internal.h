@@ -94,6 +94,8 @@ static inline bool sql_only_reads(Sql sql) {
     return str_starts_with(str_from(sql.text), S("SELECT "));
 }
 
+/* Positive. */
+int64_t store_random_id(void);
 MUST_USE bool store_fail_unreachable(const Store *store, const char *cause, Error *err);
 
 typedef enum { SCHEMA_ABSENT, SCHEMA_OLD, SCHEMA_CURRENT } SchemaAge;

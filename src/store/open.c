@@ -1,6 +1,5 @@
 #include "base/credentials.h"
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/path.h"
 #include "config/config.h"
 #include "store/internal.h"
@@ -42,13 +41,19 @@ static bool open_file(Arena *arena, Store *store, const char *path, StoreMode mo
 
 static bool open_url(Arena *arena, Store *store, const char *url, StoreMode mode, bool *is_absent,
                      Error *err) {
-    enum { NAME_DIGITS = 12 };
-    Str shown = url_without_password(arena, str_from(url));
-    store->path = shown.ptr;
-    store->folder = settle(arena, str_format(arena, "%s/postgres-%.*s.d", default_folder(arena),
-                                             NAME_DIGITS, hash_text(arena, HASH_SHA256, shown).ptr)
+    const Value *row = NULL;
+    store->path = url_without_password(arena, str_from(url)).ptr;
+    if (!postgres_open(arena, store, url, mode, is_absent, err) ||
+        (!*is_absent &&
+         !store_query_one(arena, store, SQL("SELECT identity FROM schema_version"), &row, err)))
+        return false;
+    store->folder = settle(arena, str_format(arena, "%s/postgres-%s.d", default_folder(arena),
+                                             row ? row_text(row, 0).ptr : "")
                                       .ptr);
-    return postgres_open(arena, store, url, mode, is_absent, err);
+    /* Most plans need no folder, so the lack of a home is for those that do to report. */
+    if (mode == STORE_CREATE)
+        (void)!folder_make(store->folder, 0700, &(Error){.arena = arena});
+    return true;
 }
 
 /* The programs that plans start may still learn where the state is. */
@@ -59,6 +64,12 @@ static void hide_password_from_children(Arena *arena) {
         memset(url, 0, strlen(url));
         memcpy(url, shown.ptr, shown.len + 1);
     }
+}
+
+int64_t store_random_id(void) {
+    uint64_t bits;
+    arc4random_buf(&bits, sizeof bits);
+    return (int64_t)(bits >> 1 | 1);
 }
 
 bool store_is_url(const char *path) {

@@ -55,6 +55,7 @@ static const char *const migrations[] = {
     "CREATE TABLE deliveries (mark TEXT PRIMARY KEY, content TEXT NOT NULL, plan TEXT NOT NULL,"
     " at BIGINT NOT NULL);"
 
+    "ALTER TABLE schema_version ADD COLUMN identity TEXT NOT NULL DEFAULT '';"
     "CREATE TABLE leases (id BIGINT PRIMARY KEY, machine TEXT NOT NULL, process BIGINT NOT NULL,"
     " backend BIGINT NOT NULL, renewed_at BIGINT NOT NULL, span BIGINT NOT NULL);"
     "CREATE TABLE locks (id BIGINT PRIMARY KEY,"
@@ -122,6 +123,15 @@ bool schema_inspect(Store *store, SchemaAge *age, Error *err) {
     return true;
 }
 
+/* It tells this state from others, by whatever address each is reached. */
+static bool give_identity(Store *store, Error *err) {
+    SCRATCH(scratch);
+    return store_run(store,
+                     SQL("UPDATE schema_version SET identity = $1 WHERE identity = ''",
+                         sql_text(str_format(scratch, "%016" PRIx64, store_random_id()))),
+                     err);
+}
+
 bool schema_migrate(Store *store, Error *err) {
     int64_t version;
     SCOPED(transaction_end) Transaction transaction = {0};
@@ -131,5 +141,5 @@ bool schema_migrate(Store *store, Error *err) {
         if (!store->backend->define(store->writer, migrations[version], err))
             return false;
     return store_run(store, SQL("UPDATE schema_version SET version = $1", sql_int(version)), err) &&
-           transaction_commit(&transaction, err);
+           give_identity(store, err) && transaction_commit(&transaction, err);
 }

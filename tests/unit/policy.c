@@ -62,7 +62,7 @@ UNIT(policy_agrees_with_a_model_however_it_is_spelled) {
         buf_add_c(&csv, round % 2 ? "\xEF\xBB\xBF" : "");
         for (int lines = rand_r(&seed) % 12; lines > 0; lines--)
             add_random_line(&csv, &model, &seed);
-        const Policy *policy;
+        const AccessPolicy *policy;
         assert_ok(policy_from_csv(scratch, buf_str(&csv), NULL, (PolicyOptions){0}, &policy, err));
         for (int user = 0; user < NAMES; user++) {
             AccessRequest request = {
@@ -78,7 +78,7 @@ UNIT(policy_follows_a_long_chain_of_roles) {
     Buf csv = {.arena = arena};
     for (int i = 0; i < 50000; i++)
         buf_format(&csv, "g, r%d, r%d\np, r%d, x, y, z%d, allow\n", i, i + 1, i + 1, i);
-    const Policy *policy;
+    const AccessPolicy *policy;
     bool allowed;
     assert_ok(policy_from_csv(arena, buf_str(&csv), NULL, (PolicyOptions){0}, &policy, err));
     assert_ok(policy_allows(policy, &(AccessRequest){S("r0"), {0}, S("x"), S("y"), S("z49999")},

@@ -23,7 +23,7 @@ void lease_open(Arena *arena, Postgres *postgres) {
     const char *processes = path_name(path_real(arena, "/proc/self/ns/pid"));
     bool is_known = boot.len && strchr(processes, '[');
     postgres->machine = is_known ? str_format(arena, "%.*s %s", STR_ARG(boot), processes) : S("");
-    postgres->store->lease = postgres_random_id();
+    postgres->store->lease = store_random_id();
 }
 
 /* The row starts with a lease's machine and process. */
@@ -96,7 +96,7 @@ static void note_renewal(Postgres *postgres, double asked_at) {
 static bool begin_anew(Postgres *postgres, Error *err) {
     Pipeline *pipeline = &postgres->keeper.pipeline;
     double asked_at = monotonic_seconds();
-    int64_t id = postgres->store->lease = postgres_random_id();
+    int64_t id = postgres->store->lease = store_random_id();
     if (postgres->lease.is_stored)
         listeners_wake(postgres->store, CHANNEL_REQUESTS);
     postgres->lease.is_stored = false;

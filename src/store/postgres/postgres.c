@@ -1,10 +1,7 @@
 /* Opens a store in PostgreSQL. */
 #include "store/postgres/postgres.h"
 
-#include "base/file.h"
 #include "config/config.h"
-
-#include <stdlib.h>
 
 static bool check_lease(const Value *value, Error *err) {
     enum { LONGEST = 60 * 60 };
@@ -38,12 +35,6 @@ static const Backend backend = {
     .is_locked = lease_is_locked,
     .confirm_lease = postgres_confirm_lease,
 };
-
-int64_t postgres_random_id(void) {
-    uint64_t bits;
-    arc4random_buf(&bits, sizeof bits);
-    return (int64_t)(bits >> 1 | 1);
-}
 
 /* Whatever the database's own defaults are. */
 bool postgres_open_pipeline(const Postgres *postgres, Pipeline *pipeline, Error *err) {
@@ -79,9 +70,6 @@ bool postgres_open(Arena *arena, Store *store, const char *url, StoreMode mode, 
     }
     if (age != SCHEMA_CURRENT && !schema_migrate(store, err))
         return false;
-    /* Most plans need no folder, so the lack of a home is for those that do to report. */
-    if (mode != STORE_PEEK)
-        (void)!folder_make(store->folder, 0700, &(Error){.arena = arena});
     lease_open(arena, postgres);
     return keeper_open(arena, postgres, err);
 }

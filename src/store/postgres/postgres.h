@@ -39,8 +39,6 @@ static inline Postgres *postgres_of(const Store *store) {
     return store->state;
 }
 
-/* Positive. */
-int64_t postgres_random_id(void);
 MUST_USE bool postgres_open_pipeline(const Postgres *postgres, Pipeline *pipeline, Error *err);
 /* Ends the transaction of a writer that has stopped in the middle of it. */
 MUST_USE bool postgres_evict_stalled(const Postgres *postgres, Pipeline *pipeline, Error *err);

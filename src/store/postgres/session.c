@@ -30,7 +30,7 @@ static bool reconnect_if_closed(Session *session, Error *err) {
 
 bool postgres_connect(Arena *arena, Store *store, Connection **out, Error *err) {
     Session *session = arena_one(arena, Session);
-    *session = (Session){{store, arena}, {store, PATIENCE_SECONDS}, .writer = postgres_random_id()};
+    *session = (Session){{store, arena}, {store, PATIENCE_SECONDS}, .writer = store_random_id()};
     *out = &session->base;
     arena_defer(arena, session_close, session);
     return reconnect_if_closed(session, err);

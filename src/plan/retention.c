@@ -1,0 +1,216 @@
+#include "plan/retention.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/thread.h"
+#include "config/config.h"
+#include "plan/control.h"
+#include "plan/records.h"
+
+static bool check_age(const Value *value, Error *err) {
+    return (value->integer >= 0 && value->integer <= INT64_MAX / 1000) ||
+           fail(err, "give a time such as 90d, or 0 to keep all");
+}
+
+SETTING(setting_plans) = {
+    .name = "SERVER_RETENTION_PLANS",
+    .type = SETTING_SECONDS,
+    .env = WORDS("MUSTER_SERVER_RETENTION_PLANS"),
+    .key = "server.retention.plans",
+    .check = check_age,
+    .summary =
+        "Delete a plan this long after it has ended, such as 90d, unless it is still healed. "
+        "By default plans are kept.",
+};
+
+SETTING(setting_logs) = {
+    .name = "SERVER_RETENTION_LOGS",
+    .type = SETTING_SECONDS,
+    .env = WORDS("MUSTER_SERVER_RETENTION_LOGS"),
+    .key = "server.retention.logs",
+    .check = check_age,
+    .summary = "Delete log lines of this age, such as 30d, once their plan has ended. By default "
+               "they are kept as long as the plan.",
+};
+
+#define HAS_ENDED "status IN ('Succeeded', 'Failed', 'Cancelled', 'Superseded')"
+#define IS_EXPIRED HAS_ENDED " AND needs_upkeep = 0 AND finished_at < $2"
+
+/* Transactions are small, with pauses between them, as all other writers wait for each. */
+enum { BATCH_ROWS = 1000, LONGEST_REST_SECONDS = 60 * 60 };
+static const double PAUSE_SECONDS = 0.01;
+
+typedef struct {
+    Store *store;
+    Str actor;
+    int64_t plan_seconds, log_seconds;
+    pthread_t thread;
+    Stop *stop;
+} Retention;
+
+static SqlParameter cutoff(int64_t seconds) {
+    return sql_int(wall_milliseconds() - seconds * 1000);
+}
+
+/* One step: a batch of its log, or if none is left, the plan. It may have been submitted again. */
+static bool shrink_plan(const Retention *retention, int64_t id, Str name, bool *is_done,
+                        Error *err) {
+    SCRATCH(scratch);
+    SCOPED(transaction_end) Transaction transaction = {0};
+    Store *store = retention->store;
+    const Value *row, *lines;
+    *is_done = true;
+    if (!transaction_begin(&transaction, store, err) ||
+        !store_query_one(scratch, store,
+                         SQL("SELECT id FROM plans WHERE id = $1 AND " IS_EXPIRED, sql_int(id),
+                             cutoff(retention->plan_seconds)),
+                         &row, err))
+        return false;
+    if (!row)
+        return true;
+    if (!store_query(scratch, store,
+                     SQL("DELETE FROM logs WHERE id IN (SELECT id FROM logs WHERE plan_id = $1"
+                         " ORDER BY id LIMIT $2) RETURNING id",
+                         sql_int(id), sql_int(BATCH_ROWS)),
+                     &lines, err))
+        return false;
+    *is_done = lines->count < BATCH_ROWS;
+    return *is_done ? plan_erase(&transaction, id,
+                                 (AuditEntry){.actor = retention->actor,
+                                              .plan = name,
+                                              .detail = S("older than server.retention.plans")},
+                                 err)
+                    : transaction_commit(&transaction, err);
+}
+
+static bool expire_plan(const Retention *retention, int64_t id, Str name, Error *err) {
+    SCRATCH(scratch);
+    SCOPED(lock_release) Lock *lock = NULL;
+    if (!store_try_lock(retention->store, records_lock_name(scratch, name), &lock, err))
+        return false;
+    for (bool is_done = !lock; !is_done;)
+        if (!shrink_plan(retention, id, name, &is_done, err) ||
+            !interruptible_sleep(PAUSE_SECONDS, err))
+            return false;
+    return true;
+}
+
+static bool expire_plans(const Retention *retention, Error *err) {
+    for (int64_t after = 0;;) {
+        SCRATCH(scratch);
+        const Value *row;
+        if (!store_query_one(scratch, retention->store,
+                             SQL("SELECT id, name FROM plans WHERE id > $1 AND " IS_EXPIRED
+                                 " ORDER BY id LIMIT 1",
+                                 sql_int(after), cutoff(retention->plan_seconds)),
+                             &row, err))
+            return false;
+        if (!row)
+            return true;
+        after = row_int(row, 0);
+        if (!expire_plan(retention, after, row_text(row, 1), err))
+            return false;
+    }
+}
+
+static bool delete_lines(const Retention *retention, int64_t after, int64_t last, Error *err) {
+    SCRATCH(scratch);
+    SCOPED(transaction_end) Transaction transaction = {0};
+    const Value *lines;
+    if (!transaction_begin(&transaction, retention->store, err) ||
+        !store_query(scratch, retention->store,
+                     SQL("DELETE FROM logs WHERE id > $1 AND id <= $2 AND at < $3 AND EXISTS"
+                         " (SELECT 1 FROM plans WHERE plans.id = plan_id AND " HAS_ENDED ")"
+                         " RETURNING id",
+                         sql_int(after), sql_int(last), cutoff(retention->log_seconds)),
+                     &lines, err))
+        return false;
+    AuditEntry entry = {.actor = retention->actor,
+                        .event = S("LogsDeleted"),
+                        .detail =
+                            str_format(scratch, "%zu records older than server.retention.logs",
+                                       (size_t)lines->count)};
+    return !lines->count || plan_commit_audited(&transaction, entry, err);
+}
+
+/* Lines are stored about in the order of their times, so the first batch of new ones is the end. */
+static bool expire_logs(const Retention *retention, Error *err) {
+    for (int64_t after = 0;;) {
+        SCRATCH(scratch);
+        const Value *row;
+        if (!store_query_one(scratch, retention->store,
+                             SQL("SELECT max(id) FROM (SELECT id, at FROM logs WHERE id > $1"
+                                 " ORDER BY id LIMIT $2) AS batch WHERE at < $3",
+                                 sql_int(after), sql_int(BATCH_ROWS),
+                                 cutoff(retention->log_seconds)),
+                             &row, err))
+            return false;
+        int64_t last = row_int(row, 0);
+        if (!last)
+            return true;
+        if (!delete_lines(retention, after, last, err) || !interruptible_sleep(PAUSE_SECONDS, err))
+            return false;
+        after = last;
+    }
+}
+
+/* Another server may have deleted a plan that once ran here. */
+static bool remove_stray_workspaces(Store *store, Error *err) {
+    SCRATCH(scratch);
+    StrList names = folder_list_optional(scratch, store_folder(store));
+    for (size_t i = 0; i < names.count; i++) {
+        Str digits = str_skip(names.items[i], str_find(names.items[i], S("-")) + 1);
+        const Value *row;
+        int64_t id;
+        if (!str_to_int(digits, 10, &id))
+            continue;
+        if (!store_query_one(scratch, store, SQL("SELECT id FROM plans WHERE id = $1", sql_int(id)),
+                             &row, err))
+            return false;
+        if (!row)
+            folder_remove(records_workspace(scratch, store, id));
+    }
+    return true;
+}
+
+/* One server at a time does the deleting. */
+static bool apply(const Retention *retention, Error *err) {
+    SCOPED(lock_release) Lock *lock = NULL;
+    return store_try_lock(retention->store, S("retention"), &lock, err) &&
+           (!lock || !retention->plan_seconds || expire_plans(retention, err)) &&
+           (!lock || !retention->log_seconds || expire_logs(retention, err)) &&
+           remove_stray_workspaces(retention->store, err);
+}
+
+static void *apply_until_stopped(void *argument) {
+    const Retention *retention = argument;
+    double age = deadline_sooner((double)retention->plan_seconds, (double)retention->log_seconds);
+    stop_obey(retention->stop);
+    while (!interrupted()) {
+        SCRATCH(scratch);
+        Error err = {.arena = scratch};
+        if (!apply(retention, &err) && err.kind != ERROR_UNREACHABLE && !interrupted())
+            warning("old plans and logs stay for now: %s", err.message.ptr);
+        (void)!interruptible_sleep(MIN(age / 10, LONGEST_REST_SECONDS), &err);
+    }
+    return NULL;
+}
+
+static void retention_end(void *resource) {
+    Retention *retention = resource;
+    stop_raise(retention->stop);
+    pthread_join(retention->thread, NULL);
+}
+
+bool retention_start(Arena *arena, Store *store, Str actor, Error *err) {
+    Retention *retention = arena_one(arena, Retention);
+    *retention = (Retention){store, actor, config_int(&setting_plans), config_int(&setting_logs)};
+    if (!retention->plan_seconds && !retention->log_seconds)
+        return true;
+    if (!stop_new(arena, &retention->stop, err))
+        return false;
+    if (!thread_start(&retention->thread, apply_until_stopped, retention))
+        return fail_errno(err, "cannot start a thread");
+    arena_defer(arena, retention_end, retention);
+    return true;
+}
