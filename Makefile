@@ -81,6 +81,7 @@ bench: setup all node_modules
 docs: all
 	$(BUILD)/muster doc --markdown docs/reference
 	$(BUILD)/muster plan schema > schemas/plan.json
+	scripts/plan-fields < schemas/plan.json > deploy/chart/plan-fields.json
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-fuzz

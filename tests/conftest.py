@@ -13,6 +13,7 @@ from centres import centre, centre_address  # noqa: F401
 from cluster import Lab, Cluster, why_no_lab
 from harness import Fleet, Project
 from image import image  # noqa: F401
+from operators import cluster_api, listener, new_space, operate, space  # noqa: F401
 from plans import Plans
 from postgres import Postgres
 from resources import Resources

@@ -74,7 +74,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         else:
             self.answer(reply if isinstance(reply, Reply) else Reply(reply))
 
-    do_POST = do_PATCH = do_DELETE = do_GET
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
     def answer(self, reply):
         body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()

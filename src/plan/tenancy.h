@@ -13,6 +13,8 @@ struct Tenancy {
                               Registration *out);
     /* Returns once what the store has of the plan would outlast this process. */
     bool (*persist)(Tenancy *tenancy, const Plan *plan, Error *err);
+    /* Refuses a plan that has loaded and cannot run here. */
+    bool (*check)(Tenancy *tenancy, const Plan *plan, Error *err);
     /* Whether its executor's `prepare` may run in this process. */
     bool (*may_prepare)(const PlanAction *action);
 };

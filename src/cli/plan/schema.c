@@ -57,6 +57,8 @@ static const char outline[] =
     "      <<: *policies\n"
     "      description: *text\n"
     "      variables: {type: object}\n"
+    "      serviceAccountName: {type: string}\n"
+    "      serviceAccounts: {type: object, additionalProperties: {type: string}}\n"
     "      secrets: {type: object, additionalProperties: {$ref: '#/definitions/secret'}}\n"
     "      phases:\n"
     "        type: array\n"

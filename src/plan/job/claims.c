@@ -101,6 +101,9 @@ static bool try_to_claim(Job *job, Str object, Claim *claim, Error *err) {
     bool is_this_plan = owner.plan_id && owner.plan_id == host->record.id;
     if (is_this_plan && is_handed_on(job, &owner))
         return true;
+    /* A new leader of the operator knows no claims of deleted plans, and must not roll back. */
+    if (!owner.plan_id && job->is_healing && host->plan->namespace.len)
+        owner = (Owner){.plan_id = -1, .plan = S("a deleted plan")};
     if (owner.plan_id && !is_this_plan && is_superseded(job, &owner)) {
         job->inside->superseded_by = describe_takeover(job->arena, owner.plan, object);
         claim->is_superseded = true;
@@ -130,7 +133,8 @@ static bool note_confirmation(const Job *job, int64_t at, Error *err) {
     return transaction_begin(&transaction, host->store, err) &&
            store_run(host->store,
                      SQL("UPDATE actions SET confirmed_at = $3 WHERE plan_id = $1 AND name = $2",
-                         sql_int(host->record.id), sql_text(job->inside->action->name), sql_int(at)),
+                         sql_int(host->record.id), sql_text(job->inside->action->name),
+                         sql_int(at)),
                      err) &&
            transaction_commit(&transaction, err);
 }
@@ -155,8 +159,10 @@ bool claims_check_namesakes(Job *job, Error *err) {
     if (row && job->differs) {
         job->differs = false;
         job->inside->superseded_by =
-            str_format(job->arena, "%s has run an action of this name since, and may have meant"
-                       " the difference", row_text(row, 0).ptr);
+            str_format(job->arena,
+                       "%s has run an action of this name since, and may have meant"
+                       " the difference",
+                       row_text(row, 0).ptr);
         return true;
     }
     bool has_ended = row && row_int(row, 2) && row_int(row, 2) < job->inside->created_at;

@@ -155,8 +155,7 @@ bool secret_read_local(Arena *arena, const char *folder, const SecretReference *
            fail(err, "the environment variable %s is empty or not set", reference->place);
 }
 
-static bool fetch_from_kubernetes(Job *job, const SecretReference *reference, Str *out,
-                                  Error *err) {
+bool secret_read_from_cluster(Job *job, const SecretReference *reference, Str *out, Error *err) {
     Arena *arena = job->arena;
     Kube *kube;
     const Value *secret;
@@ -183,7 +182,7 @@ bool secrets_fetch(Job *job, Str name, Str *out, Error *err) {
     while (!str_equal(reference->name, name))
         reference++;
     if (reference->source == SECRET_FROM_KUBERNETES
-            ? !fetch_from_kubernetes(job, reference, out, err)
+            ? !secret_read_from_cluster(job, reference, out, err)
             : !fetch_local(job->arena, plan, reference, out, err))
         return fail_context(err, "cannot read the secret '%.*s'", STR_ARG(name));
     job_hide(job, *out);

@@ -14,6 +14,9 @@ MUST_USE bool secret_reference_read(Arena *arena, const Value *written, const ch
 /* One in the environment or in a file. */
 MUST_USE bool secret_read_local(Arena *arena, const char *folder, const SecretReference *reference,
                                 Str *out, Error *err);
+/* A key of a Kubernetes Secret, read as the job acts. */
+MUST_USE bool secret_read_from_cluster(Job *job, const SecretReference *reference, Str *out,
+                                       Error *err);
 /* Reads the secret as it is now, and hides it. */
 MUST_USE bool secrets_fetch(Job *job, Str name, Str *out, Error *err);
 /* Hides those that a program could come across without being given them. */

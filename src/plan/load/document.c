@@ -105,6 +105,13 @@ static Token digest_plan(const Plan *plan, const Value *spec) {
     return token_of(buf_str(&digest));
 }
 
+static void ask_tenancy(Loading *loading) {
+    Tenancy *tenancy = tenancy_get();
+    Error err = {.arena = loading->arena};
+    if (tenancy && loading->purpose == PLAN_TO_RUN && !tenancy->check(tenancy, loading->plan, &err))
+        problem_from(loading, &err, (Pos){0});
+}
+
 static void load_document(Loading *loading, const Value *document) {
     if (!check_fields(loading, document, "a plan", WORDS("apiVersion", "kind", "metadata", "spec")))
         return;
@@ -130,6 +137,7 @@ static void load_document(Loading *loading, const Value *document) {
     for (size_t i = 0; can_rehearse && i < loading->plan->actions.count; i++)
         rehearse_action(loading, i);
     check_overrides(loading);
+    ask_tenancy(loading);
     loading->plan->digest = digest_plan(loading->plan, spec);
 }
 

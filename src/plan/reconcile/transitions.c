@@ -198,10 +198,13 @@ void record_interrupt(Reconciler *reconciler, size_t index) {
         return;
     }
     record_set(reconciler, index, PLAN_INTERRUPTED,
-               str_format(scratch,
-                          "interrupted, so its outcome is unknown; `muster plan retry %s` "
-                          "repeats it",
-                          reconciler->plan->name.ptr));
+               reconciler->plan->namespace.len
+                   ? S("interrupted, so its outcome is unknown; the annotation planifest.io/retry "
+                       "repeats it")
+                   : str_format(scratch,
+                                "interrupted, so its outcome is unknown; `muster plan retry %s` "
+                                "repeats it",
+                                reconciler->plan->name.ptr));
 }
 
 void record_predict(Reconciler *reconciler, size_t index, Str message, Str diff) {

@@ -61,7 +61,7 @@ static bool prepare_request(Job *job, const Custom *args, HttpRequest *request, 
     if (!registration_find(arena, job->inside->host->plan, str_from(name), &registration))
         return fail(err, "the executor %s is no longer registered", name);
     if (!check_secrets(job, &registration, err) ||
-        !registration_token(arena, &registration, &token, err))
+        !registration_token(job, &registration, &token, err))
         return false;
     job_hide(job, token);
     Value *body = post_body(job);

@@ -128,9 +128,12 @@ bool registration_find(Arena *arena, const Plan *plan, Str name, Registration *o
     return false;
 }
 
-bool registration_token(Arena *arena, const Registration *registration, Str *out, Error *err) {
-    *out = registration->token;
-    return !registration->token_reference.place ||
-           secret_read_local(arena, "/", &registration->token_reference, out, err) ||
+bool registration_token(Job *job, const Registration *registration, Str *out, Error *err) {
+    const SecretReference *reference = &registration->token_reference;
+    *out = (Str){0};
+    return !reference->place ||
+           (reference->source == SECRET_FROM_KUBERNETES
+                ? secret_read_from_cluster(job, reference, out, err)
+                : secret_read_local(job->arena, "/", reference, out, err)) ||
            fail_context(err, "cannot read the token of the executor %s", registration->name);
 }

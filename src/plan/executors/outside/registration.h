@@ -8,7 +8,6 @@ typedef struct Registration {
     const char *name;
     const char *url;                 /* the service's, with or without /execute */
     SecretReference token_reference; /* `place` is NULL for none */
-    Str token;                       /* in place of a reference; may be absent */
     const char *ca_file;             /* may be NULL */
     Str ca_pem;                      /* in place of a file; may be absent */
     double timeout;                  /* of an attempt, in seconds; 0 for the usual one */
@@ -21,8 +20,7 @@ bool registration_find(Arena *arena, const Plan *plan, Str name, Registration *o
 StrList registration_names(Arena *arena);
 MUST_USE bool registration_check(const Registration *registration, Error *err);
 /* Absent if it has none. */
-MUST_USE bool registration_token(Arena *arena, const Registration *registration, Str *out,
-                                 Error *err);
+MUST_USE bool registration_token(Job *job, const Registration *registration, Str *out, Error *err);
 
 /* The record for a registered name, or NULL. */
 const Executor *custom_executor_find(Arena *arena, const Plan *plan, Str name);

@@ -1,0 +1,180 @@
+"""The operator's plans, as kubectl shows and steers them."""
+
+import base64
+import json
+import urllib.error
+import urllib.request
+
+from operators import action, actions_of, config_map, eventually, plan_object
+
+
+def post(url, body):
+    request = urllib.request.Request(url, json.dumps(body).encode())
+    request.add_header("Content-Type", "application/json")
+    try:
+        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).status
+    except urllib.error.HTTPError as refusal:
+        return refusal.code
+
+
+def test_status_events_editing_and_healing(operate, space, cluster, listener):
+    operator = operate()
+    first = listener.post("first", body="{{ .plan.name }}")
+    status = space.run(plan_object("web-v1.5.0", [first], [config_map("settings")]))
+    assert listener.requests[0].body == b"web-v1.5.0"
+    assert [phase["state"] for phase in status["phases"]] == ["Succeeded"] * 2
+    assert status["phases"][0]["finishedAt"] <= actions_of(status)["settings"]["startedAt"]
+    cluster.kubectl("wait", "--for=condition=Ready", "plan/web-v1.5.0")
+    assert cluster.kubectl("get", "plans").split()[6:10] == [
+        "web-v1.5.0",
+        "True",
+        "Succeeded",
+        "2/2",
+    ]
+    eventually(lambda: "Succeeded" in [event["reason"] for event in space.get("events")])
+    described = cluster.kubectl("describe", "plan", "web-v1.5.0")
+    assert "p2/settings: applied configmap/settings" in described and "Started At:" in described
+    entries = [json.loads(line) for line in operator.text.splitlines() if line.startswith("{")]
+    assert {(entry["namespace"], entry["plan"]) for entry in entries} == {
+        (space.name, "web-v1.5.0")
+    }
+
+    space.delete("configmaps", "settings")
+    eventually(lambda: space.value("settings") == "1")
+
+    edited = plan_object(
+        "web-v1.5.0", [first], [config_map("settings", "2"), listener.post("held")]
+    )
+    space.apply(edited)
+    (ready,) = eventually(lambda: space.status("web-v1.5.0"))["conditions"]
+    assert (ready["status"], ready["observedGeneration"]) == ("False", 2)
+    listener.gate.set()
+    space.until("web-v1.5.0", "Succeeded")
+    assert (listener.paths, space.value("settings")) == (["/first", "/held"], "2")
+
+    space.delete("plans", "web-v1.5.0")
+    space.run(plan_object("web-v1.5.0", [first]))
+    assert (listener.paths[2:], space.value("settings")) == (["/first"], "2")
+
+
+def test_cancel_retry_and_delete(operate, space, listener):
+    operator = operate()
+    listener.statuses["/flaky"] = 500
+    status = space.run(
+        plan_object("one", [listener.post("flaky")], [listener.post("held")]), "Failed"
+    )
+    assert "status 500" in status["conditions"][0]["message"] and status["progress"] == "0/2"
+    del listener.statuses["/flaky"]
+    space.ask("one", "retry", "1")
+    eventually(lambda: "/held" in listener.paths)
+    space.ask("one", "cancel", "1")
+    space.until("one", "Cancelled")
+
+    operator.stop()
+    operator = operate()
+    space.apply(plan_object("two", [listener.post("held")], [listener.post("never")]))
+    eventually(lambda: listener.paths.count("/held") == 2)
+    space.delete("plans", "two")
+    operator.until('"Deleted"')
+    listener.gate.set()
+    assert space.status("one")["state"] == "Cancelled"
+    space.ask("one", "retry", "2")
+    space.until("one", "Succeeded")
+    assert listener.paths == ["/flaky", "/flaky", "/held", "/held", "/held"]
+
+
+def test_invalid_plans_say_why_and_harm_no_other(operate, space, listener):
+    operate(env={"MUSTER_ALLOWED_EXECUTORS": "http,shell,pause", "MUSTER_ALLOWED_COMMANDS": "make"})
+    good = listener.post("good")
+    cases = {
+        "spec.phases[p1].actions[good].dependOn: unknown field": plan_object(
+            "a", [good | {"dependOn": []}]
+        ),
+        "spec.timeuot: unknown field": plan_object("b", [good], timeuot="1s"),
+        "spec.urll: unknown field": plan_object(
+            "c", [action("x", "http", urll="", url="http://x")]
+        ),
+        "unknown executor 'nope'": plan_object("d", [action("x", "nope")]),
+        "not in allowed_executors": plan_object("e", [config_map("x")]),
+        "allowed_commands": plan_object("f", [action("x", "shell", command=["rm", "x"])]),
+        "too large": plan_object("g", [listener.post(f"step-{n}") for n in range(2000)]),
+        "phases: unknown field": plan_object("h", [good]) | {"phases": []},
+    }
+    for words, plan in cases.items():
+        status = space.run(plan, "Invalid")
+        assert words in status["message"] and status["conditions"][0]["reason"] == "Invalid"
+    eventually(lambda: "Invalid" in [event["reason"] for event in space.get("events")])
+    space.run(plan_object("a", [good]))
+    space.run(plan_object("a", [good | {"dependsOn": ["good"]}]), "Invalid")
+    space.run(plan_object("a", [good, listener.post("more")]))
+    assert listener.paths == ["/good", "/more"]
+
+
+def test_an_approval_counts_once_and_only_for_what_waits(operate, space, project, listener):
+    def decide(name, request, approved=True):
+        spec = {"plan": "gated", "request": request, "approved": approved, "approver": "ana"}
+        space.add("Approval", name, spec=spec)
+        return eventually(lambda: space.get("approvals", name).get("status"))["state"]
+
+    def next_request():
+        return space.until("gated", "Waiting")["waitingForApproval"][0]["request"]
+
+    operate()
+    plan = plan_object("gated", [action("gate", "pause")], [listener.post("after")])
+    space.apply(plan)
+    requests = [next_request()]
+    assert decide("guess", "0" * 32) == "Refused"
+    assert decide("no", requests[0], approved=False) == "Accepted"
+    assert "rejected by ana" in space.until("gated", "Failed")["message"]
+    space.ask("gated", "retry", "1")
+    requests.append(next_request())
+    space.apply(plan | {"spec": plan["spec"] | {"description": "edited"}})
+    requests.append(next_request())
+    space.delete("plans", "gated")
+    space.apply(plan)
+    assert next_request() not in requests
+    assert [decide(f"replay-{n}", old) for n, old in enumerate(requests)] == ["Refused"] * 3
+    assert listener.paths == []
+
+    approve = ["plan", "approve", "--namespace", space.name, "gated"]
+    assert "name one of the actions" in project.run(*approve, "other", code=1).err
+    assert "approved p1/gate" in project.run(*approve, "--comment", "fine").out
+    assert (
+        actions_of(space.until("gated", "Succeeded"))["gate"]["message"]
+        == "approved by admin: fine"
+    )
+    assert "nothing in gated waits" in project.run(*approve, code=1).err
+
+
+def test_executor_objects_and_callbacks_outlast_the_leader(operate, space, listener):
+    operator = operate()
+    listener.statuses["/execute"] = 202
+    notice = action("gate", "webhook-wait", approvalUrl=f"{listener.url}/notice")
+    announce = listener.post("ticket", body="{{ .actions.ticket_desk.outputs.id }}")
+    space.run(
+        plan_object("outside", [action("ticket-desk", "desk")], [notice], [announce]), "Invalid"
+    )
+    space.add("Executor", "typo", spec={"url": listener.url, "timeuot": "1s"})
+    assert "timeuot" in str(eventually(lambda: space.get("executors", "typo").get("status")))
+    space.add("Secret", "desk", stringData={"token": "desk-secret"})
+    token = {"name": "desk", "key": "token"}
+    space.add("Executor", "desk", spec={"url": listener.url, "tokenSecretRef": token})
+
+    outcomes = {
+        "/execute": {"status": "SUCCEEDED", "outputs": {"id": "T-7"}},
+        "/notice": {"approved": True},
+    }
+    for path, outcome in outcomes.items():
+        request = eventually(lambda: [sent for sent in listener.requests if sent.path == path])[0]
+        url = json.loads(request.body)["callbackUrl"]
+        status = space.status("outside")
+        kept = json.dumps(status) + base64.b64decode(status["resume"]).decode()
+        assert url.rpartition("/")[2] not in kept and "desk-secret" not in kept
+        address = operator.url.removeprefix("http://")
+        operator.stop()
+        operator = operate("--listen", address).until("Listening")
+        assert post(url[:-4] + "0000", outcome) == 404
+        assert post(url, outcome) == 200
+    space.until("outside", "Succeeded")
+    assert listener.requests[0].headers["Authorization"] == "Bearer desk-secret"
+    assert (listener.paths.count("/execute"), listener.requests[-1].body) == (1, b"T-7")

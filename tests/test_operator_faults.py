@@ -1,0 +1,99 @@
+"""Leaders that die, freeze or step down, and an API server that fails."""
+
+import json
+import signal
+
+from kube_mock import DROP, Stream, refusal
+from operators import FaultyCluster, action, actions_of, config_map, eventually, plan_object
+
+
+def test_a_killed_leader_loses_nothing_and_repeats_no_one_shot(operate, space, listener):
+    leader = operate().until("leads")
+    standby = operate().until("stands by")
+    space.run(plan_object("old", [config_map("shared", "old"), config_map("kept")]))
+    space.run(plan_object("new", [config_map("shared", "new")]))
+    space.until("old", "Superseded")
+    space.delete("plans", "new")
+    space.run(plan_object("healed", [config_map("own")]))
+    space.run(plan_object("edited", [listener.post("once")]))
+    space.apply(plan_object("cut", [listener.post("first")], [listener.post("held")]))
+    eventually(lambda: "/held" in listener.paths)
+    leader.kill()
+    space.apply(plan_object("edited", [listener.post("once"), listener.post("added")]))
+    space.delete("configmaps", "own")
+
+    space.until("edited", "Succeeded")
+    held = actions_of(space.until("cut", "Failed"))["held"]
+    assert held["state"] == "Interrupted" and "planifest.io/retry" in held["message"]
+    eventually(lambda: space.value("own") == "1")
+    space.delete("configmaps", "kept")
+    eventually(lambda: space.value("kept") == "1")
+    assert listener.paths == ["/once", "/first", "/held", "/added"]
+    assert (space.value("shared"), space.status("old")["state"]) == ("new", "Superseded")
+
+    standby.stop()
+    space.patch("plans", "edited/status", {"status": {"resume": "bm90IG91cnM="}})
+    operate()
+    assert "status.resume is damaged" in space.until("edited", "Invalid")["message"]
+    assert len(listener.paths) == 4
+
+
+def test_a_frozen_leader_does_nothing_when_it_wakes(operate, space, listener):
+    frozen = operate().until("leads")
+    successor = operate(env={"MUSTER_OPERATOR_LEASE_DURATION": "600"})
+    space.apply(
+        plan_object("slow", [listener.post("held")], [listener.post("next"), config_map("next")])
+    )
+    eventually(lambda: "/held" in listener.paths)
+    frozen.process.send_signal(signal.SIGSTOP)
+    listener.gate.set()
+    before = space.until("slow", "Failed")
+    frozen.process.send_signal(signal.SIGCONT)
+    frozen.until("has been deposed")
+    assert (space.status("slow"), listener.paths, space.value("next")) == (before, ["/held"], None)
+
+    # Its Lease would last ten minutes, so it must be given up, and only after the request has ended.
+    listener.gate.clear()
+    space.ask("slow", "retry", "1")
+    eventually(lambda: len(listener.paths) == 2)
+    successor.process.terminate()
+    listener.gate.set()
+    space.until("slow", "Succeeded")
+    assert listener.paths == ["/held", "/held", "/next"]
+
+
+def test_an_outage_and_refusals_only_delay_work(operate, space, project, listener):
+    gone = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old"}}
+    busy = refusal(429, Retry_After="0")
+    watch_faults, status_faults = [busy, Stream([gone]), refusal(410)], [busy, refusal(500), DROP]
+    unrecorded = []
+
+    def fault(request):
+        if request.path.endswith("/plans") and "watch" in request.query:
+            return watch_faults and watch_faults.pop(0)
+        if request.path.endswith("/status") and status_faults:
+            unrecorded.extend(listener.paths)
+            return status_faults.pop(0)
+
+    with FaultyCluster(space.api) as faulty:
+        faulty.fault = fault
+        kubeconfig = project.write("faulty.json", json.dumps(faulty.kubeconfig()))
+        operator = operate("--kubeconfig", kubeconfig).until("Listening")
+        space.apply(plan_object("across", [listener.post("held")], [listener.post("next")]))
+        space.run(plan_object("doomed", [action("gate", "pause")]), "Waiting")
+        eventually(lambda: "/held" in listener.paths and not watch_faults)
+        assert not unrecorded and not status_faults
+
+        faulty.go_down()
+        listener.gate.set()
+        space.apply(plan_object("meanwhile", [config_map("made")]))
+        space.delete("plans", "doomed")
+        operator.until("cannot renew the Lease").until("still trying to watch")
+        assert listener.paths == ["/held"]
+        watch_faults.append(Stream([gone]))
+        faulty.is_down = False
+        space.until("across", "Succeeded")
+        space.until("meanwhile", "Succeeded")
+        operator.until('"Deleted"').stop()
+        assert listener.paths == ["/held", "/next"] and "deposed" not in operator.text
+        faulty.shutdown()
