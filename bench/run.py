@@ -23,6 +23,7 @@ from hosts import Fleet, seconds_of
 from lint import lint
 from plans import plans
 from resources import action, corpus
+from serve import serve
 from table import Table
 from workload import BENCH, Bench
 
@@ -206,6 +207,7 @@ LOCAL = (
     render,
     inventory,
     plans,
+    serve,
     graphql,
     lint,
     action,
@@ -223,6 +225,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--hosts", type=int, default=10, help="for site.yml")
     parser.add_argument("--render-hosts", type=int, default=300)
     parser.add_argument("--inventory-hosts", type=int, default=50_000)
+    parser.add_argument("--serve-plans", type=int, default=1000, help="in each round")
+    parser.add_argument("--serve-rounds", type=int, default=10)
     parser.add_argument("--lint-project", type=Path, help="in place of a generated one")
     parser.add_argument("--corpus", type=Path, help="in place of a generated one")
     options = parser.parse_args()

@@ -13,6 +13,7 @@ import http.client
 import json as jsonlib
 import re
 import signal
+import socket
 import subprocess
 import time
 import uuid
@@ -22,17 +23,30 @@ from urllib.parse import urlsplit
 import jsonschema
 
 from harness import SANITIZER_REPORT, command_line
+from plans import eventually
 
 PATIENCE = 60
 
 
-def wait_for(probe, seconds=PATIENCE):
-    """Returns the first true value of `probe()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := probe()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.01)
-    return value
+def open_socket(server, sent=b""):
+    connection = socket.create_connection(("127.0.0.1", server.port), timeout=PATIENCE)
+    connection.sendall(sent)
+    return connection
+
+
+def read_to_end(connection):
+    with connection, connection.makefile("rb") as file:
+        return file.read()
+
+
+def exchange_raw(server, sent):
+    """All that comes back for those bytes, until the server closes the connection."""
+    return read_to_end(open_socket(server, sent))
+
+
+def metric(server, series):
+    found = re.search(rf"^{re.escape(series)} (.*)$", server.admin.get("/metrics").text, re.M)
+    return float(found[1]) if found else 0
 
 
 def as_json_schema(node):
@@ -246,7 +260,7 @@ class Server:
             assert found or not has_ended, self.output
             return found
 
-        return wait_for(match)
+        return eventually(match)
 
     def connect(self):
         host = urlsplit(self.url).hostname

@@ -122,7 +122,9 @@ static bool serve_run(Invocation *invocation, const void *given, Error *err) {
                               .drain_seconds = (double)config_int(&setting_drain),
                               .counts = arena_one(arena, SupervisorCounts)};
     if (!store_open(arena, options->state.state, STORE_CREATE, &store, err) ||
-        !server_start(arena, store, &(ServerOptions){.counts = work.counts}, &server, err))
+        !server_start(arena, store,
+                      &(ServerOptions){.counts = work.counts, .drain_seconds = work.drain_seconds},
+                      &server, err))
         return false;
     callbacks_set_address(server_url(server));
     return announce(arena, server, err) && retention_start(arena, store, work.actor, err) &&

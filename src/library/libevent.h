@@ -16,16 +16,16 @@
 #define EVENT_FUNCTIONS(each)                                                                      \
     each(event_base_new) each(event_base_free) each(event_base_dispatch) each(event_base_once)     \
     each(event_base_loopbreak) each(event_new) each(event_free) each(event_add) each(event_del)    \
-    each(event_active) each(evbuffer_new) each(evbuffer_free) each(evbuffer_add)                   \
+    each(event_active) each(evbuffer_add)                   \
     each(evbuffer_remove) each(evbuffer_copyout) each(evbuffer_drain) each(evbuffer_get_length)    \
-    each(evbuffer_add_cb) each(evbuffer_remove_cb) each(evbuffer_freeze) each(evbuffer_unfreeze)   \
+    each(evbuffer_add_cb) each(evbuffer_remove_cb) each(evbuffer_unfreeze)   \
     each(bufferevent_socket_new) each(bufferevent_getcb) each(bufferevent_get_input)               \
     each(bufferevent_get_output) each(bufferevent_enable) each(bufferevent_disable)                \
     each(bufferevent_incref) each(bufferevent_decref) each(bufferevent_getfd)                      \
     each(evconnlistener_new) each(evconnlistener_set_error_cb) each(evconnlistener_get_base)       \
     each(evconnlistener_enable) each(evconnlistener_disable) each(evhttp_new) each(evhttp_free)    \
     each(evhttp_bind_listener) each(evhttp_set_gencb) each(evhttp_set_bevcb)                       \
-    each(evhttp_set_flags) each(evhttp_set_allowed_methods) each(evhttp_set_max_body_size)         \
+    each(evhttp_set_allowed_methods) each(evhttp_set_max_body_size)         \
     each(evhttp_set_max_headers_size) each(evhttp_set_default_content_type)                        \
     each(evhttp_add_header) each(evhttp_send_reply) each(evhttp_send_reply_start)                  \
     each(evhttp_send_reply_chunk_with_cb) each(evhttp_send_reply_end) each(evhttp_request_free)    \
@@ -34,7 +34,7 @@
     each(evhttp_request_get_input_buffer) each(evhttp_request_get_output_headers)                  \
     each(evhttp_request_get_output_buffer) each(evhttp_request_set_on_complete_cb)                 \
     each(evhttp_connection_free) each(evhttp_connection_get_peer)                                  \
-    each(evhttp_connection_get_bufferevent) each(evhttp_connection_set_closecb)
+    each(evhttp_connection_set_closecb)
 #define SSL_FUNCTIONS(each)                                                                        \
     each(bufferevent_openssl_socket_new) each(TLS_server_method) each(SSL_new) each(SSL_CTX_new)   \
     each(SSL_CTX_free) each(SSL_CTX_ctrl) each(SSL_CTX_set_options) each(SSL_CTX_set_cipher_list)  \

@@ -8,6 +8,7 @@
 typedef struct {
     bool callbacks_only;            /* serve only the routes that have `is_callback` */
     const SupervisorCounts *counts; /* for the metrics; may be NULL */
+    double drain_seconds; /* how long handlers may go on after an interrupt; they get 2 at least */
     bool omits_page;
     /* Called in place of each route's `handle`, once the gate has let the request. May be NULL. */
     bool (*intercept)(void *context, Request *request, Error *err);

@@ -1,17 +1,18 @@
 /* What each connection may take: time, memory and a place. evhttp counts none of these, so its
  * connections are watched through their buffers. */
+#include "base/file.h"
 #include "server/http/internal.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Longer than proxies keep an idle connection, so that it is they who close it. */
 enum { IDLE_SECONDS = 130 };
-/* Of all requests that have not yet arrived whole, in bodies of the largest size. */
-enum { RECEIVING_BODY_COUNT = 4 };
-
-void connection_close(Connection *connection) {
-    libevent.evhttp_connection_free(connection->http);
-}
+/* What evhttp allocates for a piece that it takes off the input, such as a header's line. */
+enum { PIECE_COST = 64 };
+enum { LINGER_SECONDS = 5 };
 
 /* For callbacks of a buffer, inside which it cannot be freed. */
 static void close_soon(Connection *connection) {
@@ -50,16 +51,12 @@ static void close_largest(Server *server) {
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context) {
     Connection *connection = context;
     Server *server = connection->server;
-    if (!change->n_added)
-        return;
     if (connection->phase == PHASE_IDLE)
         connection_enter(connection, PHASE_RECEIVING);
-    /* evhttp discards a body that is too large as it arrives, but not a line that never ends. */
-    size_t most = server->limits.body + HEADER_LIMIT;
-    set_received(connection, MIN(connection->received_bytes + change->n_added, most));
-    if (libevent.evbuffer_get_length(input) > 2 * most)
+    set_received(connection, connection->received_bytes + change->n_added + PIECE_COST);
+    if (libevent.evbuffer_get_length(input) > server->limits.body + HEADER_LIMIT)
         close_soon(connection);
-    else if (server->received_bytes > RECEIVING_BODY_COUNT * most)
+    else if (server->received_bytes > BODY_MEMORY_LIMIT)
         close_largest(server);
 }
 
@@ -70,50 +67,57 @@ static void on_output(struct evbuffer *output UNUSED, const struct evbuffer_cb_i
         libevent.event_active(connection->attention, EV_TIMEOUT, 0);
 }
 
-static Str refusal_text(Arena *arena, const Server *server, int status) {
-    if (status == HTTP_ENTITYTOOLARGE)
-        return str_format(arena, "the body is malformed or over %zu bytes", server->limits.body);
-    return str_format(arena, "the request is malformed, or its headers are over %d bytes",
-                      HEADER_LIMIT);
-}
-
-/* evhttp itself refuses what it cannot read, with a page of HTML that has not been sent yet. */
-static void reword_refusal(Connection *connection) {
-    SCRATCH(scratch);
-    struct evbuffer *output = libevent.bufferevent_get_output(connection->channel);
-    char start[sizeof "HTTP/1.1 400"] = {0};
-    int64_t code;
-    libevent.evbuffer_copyout(output, start, sizeof start - 1);
-    if (!str_to_int(str_skip(str_from(start), strlen("HTTP/1.1 ")), 10, &code) ||
-        code < HTTP_BADREQUEST)
-        return;
-    int status = (int)code;
-    Str body = error_body(scratch, status, refusal_text(scratch, connection->server, status));
-    Buf answer = {.arena = scratch};
-    buf_format(&answer, "HTTP/1.1 %d %s\r\n", status, status_phrase(status));
-    for (const HttpHeader *header = security_headers; header->name; header++)
-        buf_format(&answer, "%s: %s\r\n", header->name, header->value);
-    buf_format(
-        &answer,
-        "Connection: close\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
-        body.len, body.ptr);
-    connection_enter(connection, PHASE_SENDING);
-    libevent.evbuffer_unfreeze(output, true);
-    libevent.evbuffer_drain(output, libevent.evbuffer_get_length(output));
-    libevent.evbuffer_add(output, answer.ptr, answer.len);
-}
-
-static void forget(Connection *connection) {
-    Server *server = connection->server;
+static void let_go_of_channel(Connection *connection) {
     struct bufferevent *channel = connection->channel;
     libevent.evbuffer_remove_cb(libevent.bufferevent_get_input(channel), on_input, connection);
     libevent.evbuffer_remove_cb(libevent.bufferevent_get_output(channel), on_output, connection);
     libevent.bufferevent_decref(channel);
+    connection->channel = NULL;
+    connection->http = NULL;
     set_received(connection, 0);
+}
+
+static void forget(Connection *connection) {
+    Server *server = connection->server;
+    int lingering_fd = connection->lingering_fd;
+    if (connection->channel)
+        let_go_of_channel(connection);
     TAILQ_REMOVE(&server->connections, connection, link);
     server->connection_count--;
     arena_free(connection->arena);
+    fd_close(&lingering_fd);
     loop_end_if_done(server);
+}
+
+static void connection_close(Connection *connection) {
+    connection->must_linger = false;
+    if (connection->http)
+        libevent.evhttp_connection_free(connection->http);
+    else
+        forget(connection);
+}
+
+static void discard_input(int fd, short what UNUSED, void *connection) {
+    char discarded[1 << 16];
+    ssize_t count = read(fd, discarded, sizeof discarded);
+    if (count == 0 || (count < 0 && errno != EAGAIN))
+        forget(connection);
+}
+
+/* Closing a socket with unread input resets it, and a client that is still sending would never see
+ * why it was refused. */
+static bool linger(Connection *connection) {
+    int fd = fcntl(libevent.bufferevent_getfd(connection->channel), F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return false;
+    connection->lingering_fd = fd;
+    let_go_of_channel(connection);
+    connection_enter(connection, PHASE_IDLE);
+    loop_set_timer(connection->deadline, LINGER_SECONDS);
+    loop_event(connection->arena, connection->server, fd, EV_READ | EV_PERSIST, discard_input,
+               connection);
+    loop_end_if_done(connection->server);
+    return true;
 }
 
 static void on_close(struct evhttp_connection *http UNUSED, void *context) {
@@ -125,14 +129,19 @@ static void on_close(struct evhttp_connection *http UNUSED, void *context) {
             libevent.evhttp_request_free(exchange->wire);
         exchange_end(exchange);
     }
-    forget(connection);
+    if (!connection->must_linger || !linger(connection))
+        forget(connection);
+}
+
+static bool is_new(const Connection *connection) {
+    return connection->channel && !connection->http;
 }
 
 /* Strangers go first, and among equals the one that has kept the server waiting longest. */
 static Connection *most_dispensable(Connection *newcomer) {
     Connection *connection, *known = NULL;
     TAILQ_FOREACH(connection, &newcomer->server->connections, link) {
-        if (connection == newcomer || !connection->http || connection->phase == PHASE_WORKING)
+        if (connection == newcomer || is_new(connection) || connection->phase == PHASE_WORKING)
             continue;
         if (!connection->is_known)
             return connection;
@@ -160,10 +169,12 @@ static void adopt(Connection *connection) {
 
 static void attend(int fd UNUSED, short what UNUSED, void *context) {
     Connection *connection = context;
-    if (connection->http)
-        reword_refusal(connection);
-    else
+    if (is_new(connection)) {
         adopt(connection);
+    } else if (connection->http && malformed_reword(connection)) {
+        connection->must_linger = true;
+        connection_enter(connection, PHASE_SENDING);
+    }
 }
 
 static void on_deadline(int fd UNUSED, short what UNUSED, void *connection) {
@@ -189,6 +200,7 @@ struct bufferevent *connection_accept(struct event_base *base UNUSED, void *cont
         (Connection){.arena = arena,
                      .server = server,
                      .channel = channel,
+                     .lingering_fd = -1,
                      .deadline = loop_event(arena, server, -1, 0, on_deadline, connection),
                      .attention = loop_event(arena, server, -1, 0, attend, connection)};
     TAILQ_INSERT_TAIL(&server->connections, connection, link);
@@ -209,10 +221,16 @@ Connection *connection_of(Server *server, struct evhttp_request *wire) {
     return connection;
 }
 
-void connections_close_all(Server *server) {
-    for (Connection *connection; (connection = TAILQ_FIRST(&server->connections));)
-        if (connection->http)
+void connections_close_waiting(Server *server) {
+    for (Connection *connection = TAILQ_FIRST(&server->connections), *next; connection;
+         connection = next) {
+        next = TAILQ_NEXT(connection, link);
+        if (connection->phase != PHASE_WORKING && !is_new(connection))
             connection_close(connection);
-        else
-            forget(connection);
+    }
+}
+
+void connections_close_all(Server *server) {
+    while (!TAILQ_EMPTY(&server->connections))
+        connection_close(TAILQ_FIRST(&server->connections));
 }

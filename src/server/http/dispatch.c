@@ -47,11 +47,13 @@ int status_of_error(const Error *err) {
 }
 
 static bool check_host(Request *request, Error *err) {
-    return !request->exchange->is_misdirected ||
-           fail_as(err, ERROR_FORBIDDEN, (Pos){0},
-                   "this server does not answer to the Host '%.*s'; its --url or "
-                   "server.allowed_hosts would have to name it",
-                   STR_ARG(str_slice(request_header(request, "Host"), 0, 100)));
+    if (!request->exchange->is_misdirected)
+        return true;
+    Str reason = str_format(request->arena,
+                            "this server does not answer to the Host '%.*s'; its --url or "
+                            "server.allowed_hosts would have to name it",
+                            STR_ARG(str_slice(request_header(request, "Host"), 0, 100)));
+    return gate_forbid(request, reason.ptr, err);
 }
 
 static bool check_size(Request *request, Error *err) {

@@ -27,6 +27,7 @@ static void read_body(Request *request, struct evhttp_request *wire) {
     libevent.evbuffer_remove(input, bytes, size);
     bytes[size] = '\0';
     request->body = (Str){bytes, size};
+    request->server->body_bytes += size;
 }
 
 /* Only the last address in X-Forwarded-For is the proxy's word; a client can write the others. */
@@ -81,6 +82,7 @@ void exchange_end(Exchange *exchange) {
         return;
     }
     stream_forget(exchange);
+    server->body_bytes -= exchange->request.body.len;
     arena_free(exchange->request.arena);
     server->exchange_count--;
     loop_end_if_done(server);
@@ -109,6 +111,8 @@ void exchange_write_headers(Exchange *exchange) {
                                    exchange->headers.items[i].value);
     if (exchange->content_type)
         libevent.evhttp_add_header(headers, "Content-Type", exchange->content_type);
+    if (server->site.asks_for_https)
+        libevent.evhttp_add_header(headers, "Strict-Transport-Security", "max-age=31536000");
     if (server->is_draining || exchange->stream)
         libevent.evhttp_add_header(headers, "Connection", "close");
     metrics_count(server->metrics, exchange);
@@ -194,7 +198,13 @@ void exchange_begin(struct evhttp_request *wire, void *context) {
     connection_enter(connection, PHASE_WORKING);
     libevent.bufferevent_disable(connection->channel, EV_READ);
     read_request(exchange);
-    if (server->options.callbacks_only && !request->route->is_callback) {
+    const char *malformed = malformed_reason(request);
+    if (malformed) {
+        reply_header(request, "Connection", "close");
+        refuse(exchange, HTTP_BADREQUEST, malformed);
+    } else if (server->body_bytes > BODY_MEMORY_LIMIT && request->body.len > HEADER_LIMIT) {
+        refuse(exchange, STATUS_TOO_MANY_REQUESTS, "too many large requests are under way");
+    } else if (server->options.callbacks_only && !request->route->is_callback) {
         refuse(exchange, HTTP_NOTFOUND, "this server takes only callbacks");
     } else if (server->is_draining && is_new && !request->route->is_callback) {
         refuse(exchange, HTTP_SERVUNAVAIL, "the server is shutting down");

@@ -10,8 +10,7 @@ typedef struct {
     double per_second, burst;
 } Rate;
 
-static const Rate refusals_of_one = {.per_second = 1, .burst = 500};
-static const Rate refusals_of_strangers = {.per_second = 2, .burst = 2000};
+static const Rate refusal_rate = {.per_second = 1, .burst = 500};
 
 /* The moment at which it will be whole again. */
 typedef double Allowance;
@@ -19,7 +18,6 @@ typedef double Allowance;
 struct Floods {
     pthread_mutex_t lock;
     Allowance requests[SLOT_COUNT], refusals[SLOT_COUNT], strangers[SLOT_COUNT];
-    Allowance all_strangers;
 };
 
 Floods *floods_new(Arena *arena) {
@@ -54,10 +52,10 @@ bool flood_admits(Request *request) {
 
 static bool spend_refusal(const Request *request) {
     Floods *floods = request->server->floods;
-    if (request->identity.user.len)
-        return spend(floods, slot(floods->refusals, request->identity.user), refusals_of_one);
-    return spend(floods, slot(floods->strangers, request->peer), refusals_of_one) &&
-           spend(floods, &floods->all_strangers, refusals_of_strangers);
+    Str user = request->identity.user;
+    return spend(floods,
+                 user.len ? slot(floods->refusals, user) : slot(floods->strangers, request->peer),
+                 refusal_rate);
 }
 
 bool request_note_refusal(Request *request) {

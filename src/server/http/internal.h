@@ -14,6 +14,8 @@
 enum {
     HEADER_LIMIT = 64 << 10,
     USUAL_BODY_LIMIT = 1 << 20,
+    /* For all requests that are arriving, and again for all that are being worked on. */
+    BODY_MEMORY_LIMIT = 64 << 20,
     STATUS_UNAUTHORIZED = 401,
     STATUS_FORBIDDEN = 403,
     STATUS_TOO_MANY_REQUESTS = 429,
@@ -54,9 +56,10 @@ struct Server {
     TAILQ_HEAD(ConnectionList, Connection)
     connections; /* first the one that has been in its phase longest */
     LIST_HEAD(, Exchange) streams;
-    size_t exchange_count, received_bytes;
+    size_t exchange_count, received_bytes, body_bytes;
     int notice_fd;
-    struct event *notice, *notice_pause, *heartbeat;
+    struct event *notice, *notice_pause, *heartbeat, *parting;
+    double drain_deadline;
     bool is_draining, is_stopping;
 };
 
@@ -77,6 +80,8 @@ struct Connection {
     size_t received_bytes;
     bool is_known;       /* a request on it has had valid credentials */
     bool began_in_drain; /* its phase did */
+    bool must_linger;
+    int lingering_fd; /* all that is left once evhttp has closed it; else -1 */
     Exchange *exchange;
     TAILQ_ENTRY(Connection) link;
 };
@@ -136,8 +141,15 @@ bool tls_has_name(const Server *server, Str name);
 struct bufferevent *connection_accept(struct event_base *base, void *server);
 Connection *connection_of(Server *server, struct evhttp_request *wire);
 void connection_enter(Connection *connection, ConnectionPhase phase);
-void connection_close(Connection *connection);
+/* Those whose clients the server waits for. */
+void connections_close_waiting(Server *server);
 void connections_close_all(Server *server);
+
+/* malformed.c */
+/* Why a proxy could read the request in another way than evhttp has; else NULL. */
+const char *malformed_reason(const Request *request);
+/* If evhttp is about to send a refusal of its own, in HTML, replaces that with one in JSON. */
+bool malformed_reword(Connection *connection);
 
 /* exchange.c */
 void exchange_begin(struct evhttp_request *wire, void *server);

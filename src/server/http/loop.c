@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-enum { STOP_SECONDS = 5, ACCEPT_PAUSE_MICROSECONDS = 100000 };
+enum { PARTING_SECONDS = 2, ACCEPT_PAUSE_MICROSECONDS = 100000 };
 
 static void free_event(void *event) {
     libevent.event_free(event);
@@ -56,6 +56,8 @@ static void pause_accepting(struct evconnlistener *listener, void *http UNUSED) 
 
 static void drain(int fd UNUSED, short what UNUSED, void *context) {
     Server *server = context;
+    if (!server->is_draining)
+        server->drain_deadline = monotonic_seconds() + server->options.drain_seconds;
     server->is_draining = true;
     streams_end_all(server);
 }
@@ -70,16 +72,20 @@ void loop_end_if_done(Server *server) {
     libevent.event_base_loopbreak(server->base);
 }
 
-static void give_up(int fd UNUSED, short what UNUSED, void *server) {
-    libevent.event_base_loopbreak(((Server *)server)->base);
+/* Slow clients get a moment, and handlers the whole time for draining. */
+static void hurry(int fd UNUSED, short what UNUSED, void *context) {
+    Server *server = context;
+    connections_close_waiting(server);
+    if (monotonic_seconds() >= server->drain_deadline)
+        libevent.event_base_loopbreak(server->base);
+    loop_set_timer(server->parting, PARTING_SECONDS);
 }
 
 static void stop(int fd, short what, void *context) {
     Server *server = context;
     drain(fd, what, server);
     server->is_stopping = true;
-    libevent.event_base_once(server->base, -1, EV_TIMEOUT, give_up, server,
-                             &(struct timeval){.tv_sec = STOP_SECONDS});
+    loop_set_timer(server->parting, PARTING_SECONDS);
     loop_end_if_done(server);
 }
 
@@ -102,8 +108,6 @@ static bool open_http(Server *server, Error *err) {
     libevent.evhttp_set_default_content_type(http, NULL);
     libevent.evhttp_set_max_headers_size(http, HEADER_LIMIT);
     libevent.evhttp_set_max_body_size(http, (ev_ssize_t)server->limits.body);
-    /* Most clients read no answer until they have sent their whole body. */
-    libevent.evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
     struct evconnlistener *listener = libevent.evconnlistener_new(
         server->base, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0, server->site.listener);
     if (!listener || !libevent.evhttp_bind_listener(http, listener))
@@ -120,6 +124,7 @@ bool loop_open(Server *server, Error *err) {
         return fail_errno(err, "cannot make an event loop");
     arena_defer(server->arena, free_base, server->base);
     TAILQ_INIT(&server->connections);
+    server->parting = loop_event(server->arena, server, -1, 0, hurry, server);
     interrupt_watch();
     loop_event(server->arena, server, interrupt_fd(), EV_READ, drain, server);
     loop_event(server->arena, server, server->stop_fd, EV_READ, stop, server);

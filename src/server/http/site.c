@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "config/config.h"
+#include "http/http.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -133,6 +134,7 @@ static bool read_url(Arena *arena, Site *site, Error *err) {
                           url.ptr);
     str_take_suffix(&url, is_https ? S(":443") : S(":80"));
     site->url = str_to_c(arena, url);
+    site->asks_for_https = is_https && !http_is_loopback(site->url);
     vec_push(arena, &site->names, name);
     return true;
 }

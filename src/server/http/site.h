@@ -8,6 +8,7 @@ typedef struct {
     const char *address, *url;
     const char *certificate, *key; /* NULL without TLS */
     bool is_behind_proxy;
+    bool asks_for_https; /* browsers are told never to call its name without TLS */
     bool is_on_all_addresses;
     StrList names;
 } Site;

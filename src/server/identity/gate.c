@@ -85,21 +85,21 @@ static bool identify(Request *request, Proof proof, const char **flaw, Error *er
     return true;
 }
 
-static bool refuse_forgery(Request *request, const char *reason, Error *err) {
+bool gate_forbid(Request *request, const char *reason, Error *err) {
     note_refusal(request, reason);
     return forbid(reason, err);
 }
 
 bool gate_check_origin(Request *request, Error *err) {
     return origin_is_own(request) ||
-           refuse_forgery(request, "CSRF: the request comes from another site", err);
+           gate_forbid(request, "CSRF: the request comes from another site", err);
 }
 
 static bool check_csrf(Request *request, Str session_secret, Error *err) {
     Str given = request_header(request, "X-CSRF-Token");
     return gate_check_origin(request, err) &&
            (secret_equal(given, csrf_token(request->arena, session_secret)) ||
-            refuse_forgery(request, "CSRF: the header X-CSRF-Token is missing or wrong", err));
+            gate_forbid(request, "CSRF: the header X-CSRF-Token is missing or wrong", err));
 }
 
 bool gate_authenticate(Request *request, Error *err) {

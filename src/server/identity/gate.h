@@ -21,6 +21,8 @@ MUST_USE bool gate_admit(Request *request, Error *err);
  * leaves nothing in the request's arena. */
 MUST_USE bool gate_readmit(const Request *request, Error *err);
 
+/* For a request that nobody may make: audits it, and fails with ERROR_FORBIDDEN. */
+MUST_USE bool gate_forbid(Request *request, const char *reason, Error *err);
 /* For a GUARD_OWN route whose proof is missing or wrong: audits it, sets 401 and returns false.
  * `reason` is also the answer, and holds no secret. */
 MUST_USE bool gate_refuse(Request *request, const char *reason, Error *err);
