@@ -37,7 +37,8 @@ typedef struct {
     /* These deal with other processes, and are NULL where there are none. */
     bool (*take_lock)(Lock *lock, bool *taken, Error *err);
     void (*give_lock)(Lock *lock);
-    bool (*is_locked)(Store *store, int64_t key);
+    /* Sets to true those of `is_locked` whose keys are held. */
+    void (*find_locks)(Store *store, const int64_t *keys, size_t count, bool *is_locked);
     /* NULL where a lock cannot be lost. */
     bool (*confirm_lease)(Connection *connection, int64_t lease, Error *err);
 } Backend;
@@ -88,7 +89,7 @@ struct Store {
 /* Opens the writer. It and the readers are closed when `arena` ends. */
 MUST_USE bool connections_open(Arena *arena, Store *store, size_t reader_limit, Error *err);
 
-void connections_close(void *store);
+void connections_close(void *resource);
 
 static inline bool sql_only_reads(Sql sql) {
     return str_starts_with(str_from(sql.text), S("SELECT "));

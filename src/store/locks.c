@@ -62,13 +62,30 @@ void lock_release(Lock **lock) {
     leave(lock);
 }
 
-bool store_is_locked(Store *store, Str name) {
-    int64_t key = key_of(name);
+static bool is_held_here(Store *store, int64_t key) {
     pthread_mutex_lock(&store->locks.mutex);
     const Lock *lock = *find(&store->locks, key);
-    bool is_ours = lock && !lock_is_lost(lock);
+    bool is_held = lock && !lock_is_lost(lock);
     pthread_mutex_unlock(&store->locks.mutex);
-    return is_ours || (store->backend->is_locked && store->backend->is_locked(store, key));
+    return is_held;
+}
+
+const bool *store_are_locked(Arena *arena, Store *store, StrList names) {
+    int64_t *keys = arena_array(arena, int64_t, names.count);
+    bool *is_locked = arena_array(arena, bool, names.count), are_all_here = true;
+    for (size_t i = 0; i < names.count; i++) {
+        keys[i] = key_of(names.items[i]);
+        is_locked[i] = is_held_here(store, keys[i]);
+        are_all_here &= is_locked[i];
+    }
+    if (!are_all_here && store->backend->find_locks)
+        store->backend->find_locks(store, keys, names.count, is_locked);
+    return is_locked;
+}
+
+bool store_is_locked(Store *store, Str name) {
+    SCRATCH(scratch);
+    return store_are_locked(scratch, store, (StrList){&name, 1})[0];
 }
 
 void locks_compare(Store *store, Value *held) {

@@ -105,6 +105,8 @@ MUST_USE bool store_try_lock(Store *store, Str name, Lock **lock, Error *err);
 void lock_release(Lock **lock);
 /* Whether anyone holds it. */
 bool store_is_locked(Store *store, Str name);
+/* The same for each name, at the cost of one question. */
+const bool *store_are_locked(Arena *arena, Store *store, StrList names);
 /* The fence: nobody else gets the lock before the transaction ends. ERROR_CONFLICT if it is lost;
  * the transaction may then go on with other things. */
 MUST_USE bool lock_confirm(const Transaction *transaction, const Lock *lock, Error *err);

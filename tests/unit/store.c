@@ -141,7 +141,9 @@ static void check_locks(Arena *arena, Store *one, Store *other, Error *err) {
     assert_true(store_is_locked(one, S("lock 7")) && store_is_locked(other, S("lock 7")));
     lock_release(&locks[7]);
     assert_false(store_is_locked(one, S("lock 7")) || store_is_locked(other, S("lock 7")));
-    assert_true(store_is_locked(other, S("lock 8")));
+    Str names[] = {S("lock 6"), S("lock 7"), S("lock 8")};
+    assert_memory_equal(store_are_locked(arena, other, (StrList){names, COUNT_OF(names)}),
+                        ((bool[]){true, false, true}), COUNT_OF(names));
     assert_ok(store_try_lock(other, S("lock 7"), &locks[7], err) && locks[7]);
     for (int i = 0; i < LOCKS; i++)
         lock_release(&locks[i]);

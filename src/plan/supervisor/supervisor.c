@@ -1,4 +1,5 @@
 /* Finds the plans that need a driver. */
+#include "plan/records.h"
 #include "plan/supervisor/inside.h"
 
 enum { LOADS_AT_ONCE = 8, DRIVEN_PLAN_LIMIT = 10000 };
@@ -9,6 +10,19 @@ static bool has_candidates(const Supervisor *supervisor) {
     return supervisor->next_candidate < supervisor->candidates->count;
 }
 
+/* Most are being driven, and trying each one's lock would cost a round trip. */
+static const Value *without_driven(Arena *arena, Store *store, const Value *rows) {
+    StrList names = {0};
+    Value *undriven = list_new(arena);
+    for (size_t i = 0; i < rows->count; i++)
+        vec_push(arena, &names, records_lock_name(arena, row_text(rows->items[i], 1)));
+    const bool *is_driven = store_are_locked(arena, store, names);
+    for (size_t i = 0; i < rows->count; i++)
+        if (!is_driven[i])
+            list_push(arena, undriven, rows->items[i]);
+    return undriven;
+}
+
 static void search(Supervisor *supervisor) {
     bool is_due = monotonic_seconds() >= supervisor->next_search_at;
     if (has_candidates(supervisor) || !(is_due || supervisor->may_have_submissions))
@@ -17,11 +31,13 @@ static void search(Supervisor *supervisor) {
     Sql unfinished = SQL("SELECT id, name, submission FROM plans"
                          " WHERE status IN ('Pending', 'Running', 'Waiting', 'Interrupted')"
                          " ORDER BY id");
-    Sql submitted = SQL("SELECT id, name, submission FROM plans WHERE submission <> '' ORDER BY id");
+    Sql submitted =
+        SQL("SELECT id, name, submission FROM plans WHERE submission <> '' ORDER BY id");
     arena_reset(arena);
     if (!store_query(arena, supervisor->store, is_due ? unfinished : submitted,
                      &supervisor->candidates, &(Error){.arena = arena}))
         supervisor->candidates = &value_empty_list;
+    supervisor->candidates = without_driven(arena, supervisor->store, supervisor->candidates);
     supervisor->next_candidate = 0;
     supervisor->may_have_submissions = false;
     if (is_due)
@@ -67,7 +83,8 @@ static void run(Supervisor *supervisor) {
             admit(supervisor);
         else if (!engine_drive_count(engine) && !supervisor->loading.count)
             return;
-        supervisor->may_have_submissions |= engine_wait(engine, is_ending ? 0 : wake_time(supervisor));
+        supervisor->may_have_submissions |=
+            engine_wait(engine, is_ending ? 0 : wake_time(supervisor));
     }
 }
 

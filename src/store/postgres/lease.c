@@ -6,6 +6,7 @@
 #include "store/postgres/postgres.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -96,7 +97,8 @@ static void note_renewal(Postgres *postgres, double asked_at) {
 static bool begin_anew(Postgres *postgres, Error *err) {
     Pipeline *pipeline = &postgres->keeper.pipeline;
     double asked_at = monotonic_seconds();
-    int64_t id = postgres->store->lease = store_random_id();
+    int64_t id = store_random_id();
+    postgres->store->lease = id;
     if (postgres->lease.is_stored)
         listeners_wake(postgres->store, CHANNEL_REQUESTS);
     postgres->lease.is_stored = false;
@@ -224,13 +226,25 @@ void lease_give_lock(Lock *lock) {
 }
 
 /* If the database does not say, nobody is reported to have gone. */
-bool lease_is_locked(Store *store, int64_t key) {
+void lease_find_locks(Store *store, const int64_t *keys, size_t count, bool *is_locked) {
     SCRATCH(scratch);
-    const Value *row;
-    return !store_query_one(scratch, store,
-                            SQL("SELECT machine, process FROM locks JOIN leases"
-                                " ON leases.id = lease WHERE locks.id = $1 AND NOT " IS_OVERDUE,
-                                sql_int(key)),
-                            &row, &(Error){.arena = scratch}) ||
-           (row && !has_died(postgres_of(store), row));
+    Buf list = {.arena = scratch};
+    const Value *rows;
+    for (size_t i = 0; i < count; i++)
+        buf_format(&list, "%s%" PRId64, i ? "," : "", keys[i]);
+    if (!store_query(scratch, store,
+                     SQL("SELECT machine, process, place - 1"
+                         " FROM unnest(string_to_array($1, ',')::bigint[])"
+                         " WITH ORDINALITY AS asked (id, place) JOIN locks USING (id)"
+                         " JOIN leases ON leases.id = lease WHERE NOT " IS_OVERDUE,
+                         sql_text(buf_str(&list))),
+                     &rows, &(Error){.arena = scratch})) {
+        memset(is_locked, true, count);
+        return;
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t place = (size_t)row_int(rows->items[i], 2);
+        if (place < count && !has_died(postgres_of(store), rows->items[i]))
+            is_locked[place] = true;
+    }
 }

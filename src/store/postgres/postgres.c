@@ -32,7 +32,7 @@ static const Backend backend = {
     .listen = keeper_listen,
     .take_lock = lease_take_lock,
     .give_lock = lease_give_lock,
-    .is_locked = lease_is_locked,
+    .find_locks = lease_find_locks,
     .confirm_lease = postgres_confirm_lease,
 };
 

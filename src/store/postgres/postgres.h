@@ -69,4 +69,4 @@ void lease_end(Postgres *postgres);
 MUST_USE bool lease_check(Postgres *postgres, Error *err);
 MUST_USE bool lease_take_lock(Lock *lock, bool *taken, Error *err);
 void lease_give_lock(Lock *lock);
-bool lease_is_locked(Store *store, int64_t key);
+void lease_find_locks(Store *store, const int64_t *keys, size_t count, bool *is_locked);

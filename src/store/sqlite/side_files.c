@@ -92,7 +92,10 @@ void side_files_give_lock(Lock *lock) {
     control_byte(lock->store, F_OFD_SETLK, lock->key, &(short){F_UNLCK});
 }
 
-bool side_files_is_locked(Store *store, int64_t key) {
-    short type = F_WRLCK;
-    return control_byte(store, F_OFD_GETLK, key, &type) && type != F_UNLCK;
+void side_files_find_locks(Store *store, const int64_t *keys, size_t count, bool *is_locked) {
+    for (size_t i = 0; i < count; i++) {
+        short type = F_WRLCK;
+        if (!is_locked[i] && control_byte(store, F_OFD_GETLK, keys[i], &type))
+            is_locked[i] = type != F_UNLCK;
+    }
 }

@@ -12,4 +12,4 @@ MUST_USE bool side_files_listen(Store *store, Channel channel, int *fd, Error *e
 
 MUST_USE bool side_files_take_lock(Lock *lock, bool *taken, Error *err);
 void side_files_give_lock(Lock *lock);
-bool side_files_is_locked(Store *store, int64_t key);
+void side_files_find_locks(Store *store, const int64_t *keys, size_t count, bool *is_locked);

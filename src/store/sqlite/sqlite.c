@@ -25,8 +25,9 @@ typedef struct {
 static bool fail_sqlite(const Sqlite *sqlite, Error *err) {
     Store *store = sqlite->base.store;
     int code = sqlite3_errcode(sqlite->database), cause = sqlite3_system_errno(sqlite->database);
-    bool is_full = store->is_full =
+    bool is_full =
         code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT));
+    store->is_full = is_full;
     return fail(err, "cannot use the state %s: %s", store->path,
                 is_full ? "the disk is full" : sqlite3_errmsg(sqlite->database));
 }
@@ -151,7 +152,7 @@ static const Backend file_backend = {
     .listen = side_files_listen,
     .take_lock = side_files_take_lock,
     .give_lock = side_files_give_lock,
-    .is_locked = side_files_is_locked,
+    .find_locks = side_files_find_locks,
 };
 
 static const Backend memory_backend = {
