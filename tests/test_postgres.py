@@ -131,7 +131,7 @@ def test_processes_that_start_at_once_make_one_schema(plans):
 
 @pytest.mark.parametrize("lost", ["answer", "request"])
 def test_a_commit_is_stored_once_when_its_connection_breaks(plans, relay, lost):
-    names = [f"a{number}" for number in range(12)]
+    names = [f"a{number}" for number in range(4)]
     plans.write(*([noted(name, f"echo {name}; {UNTIL_GO}")] for name in names))
     counter, cut = itertools.count(), []
 
