@@ -65,7 +65,7 @@ typedef struct {
     const char *listen, *url, *certificate, *key, *behind_proxy;
     const char *policy, *default_role, *issuer, *client_id, *client_secret_file;
     const char *parallel, *interval, *drain, *skips_healing;
-    StateOptions state;
+    ServiceOptions place;
 } ServeOptions;
 
 static bool override_settings(const ServeOptions *given, Error *err) {
@@ -111,7 +111,7 @@ static bool serve_run(Invocation *invocation, const void *given, Error *err) {
     Arena *arena = invocation->arena;
     Store *store;
     Server *server;
-    if (!session_configure(&options->state, err) || !override_settings(options, err))
+    if (!session_configure(&options->place, err) || !override_settings(options, err))
         return false;
     SupervisorOptions work = {.actor = audit_local_actor(arena),
                               .parallel = (size_t)config_int(&setting_parallel),
@@ -121,7 +121,7 @@ static bool serve_run(Invocation *invocation, const void *given, Error *err) {
                               .watch_limit = (size_t)config_int(&setting_watch_limit),
                               .drain_seconds = (double)config_int(&setting_drain),
                               .counts = arena_one(arena, SupervisorCounts)};
-    if (!store_open(arena, options->state.state, STORE_CREATE, &store, err) ||
+    if (!store_open(arena, options->place.state, STORE_CREATE, &store, err) ||
         !server_start(arena, store,
                       &(ServerOptions){.counts = work.counts, .drain_seconds = work.drain_seconds},
                       &server, err))
@@ -162,7 +162,7 @@ COMMAND(command_serve) = {
                     "How long running actions may go on after SIGTERM; 20s by default"),
         OPTION_SWITCH(ServeOptions, skips_healing, "--no-heal",
                       "Do not restore what drifts after a plan has succeeded"),
-        OPTION_GROUP(ServeOptions, state, state_options)),
+        OPTION_GROUP(ServeOptions, place, state_options)),
     .options_size = sizeof(ServeOptions),
     .run = serve_run,
 };

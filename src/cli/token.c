@@ -5,6 +5,7 @@
 #include "cli/print.h"
 #include "cli/table.h"
 #include "config/config.h"
+#include "plan/show/describe.h"
 #include "server/identity/credentials.h"
 #include "server/identity/live_policy.h"
 #include "store/audit.h"
@@ -104,8 +105,8 @@ static const Value *tokens_as_data(Arena *arena, Credentials tokens) {
         map_set(arena, map, "role", value_string(arena, token->identity.role));
         map_set(arena, map, "status", value_c_string(arena, credential_state(token)));
         map_set(arena, map, "createdBy", value_string(arena, token->created_by));
-        map_set(arena, map, "createdAt", time_value(arena, token->created_at));
-        map_set(arena, map, "expiresAt", time_value(arena, token->expires_at));
+        map_set(arena, map, "createdAt", describe_time(arena, token->created_at));
+        map_set(arena, map, "expiresAt", describe_time(arena, token->expires_at));
         list_push(arena, list, map);
     }
     return list;

@@ -52,3 +52,9 @@ void fingerprint_add(Buf *out, const Value *value) {
     }
     buf_add_char(out, ']');
 }
+
+Str problems_summarize(Arena *arena, Problems problems) {
+    return str_format(arena, "the plan is invalid: %s%zu problem%s",
+                      problems.count >= PLAN_PROBLEM_LIMIT ? "at least " : "", problems.count,
+                      problems.count == 1 ? "" : "s");
+}

@@ -124,6 +124,9 @@ typedef enum {
 MUST_USE bool plan_load(Arena *arena, PlanSource source, PlanPurpose purpose, Plan **out,
                         Problems *problems);
 
+/* "the plan is invalid: 2 problems". */
+Str problems_summarize(Arena *arena, Problems problems);
+
 /* By "phase/action", or by an own name that only one action has. */
 MUST_USE bool plan_find_action(const Plan *plan, Str name, size_t *index, Error *err);
 

@@ -3,8 +3,7 @@
 #include "config/config.h"
 #include "value/convert.h"
 
-#define HEADING "waits for approval"
-#define STRICT_HEADING HEADING " by someone other than its submitter"
+#define STRICT_HEADING PLAN_ASKS_APPROVAL " by someone other than its submitter"
 
 SETTING(setting_prevent_self_approval) = {
     .name = "SERVER_PREVENT_SELF_APPROVAL",
@@ -21,7 +20,8 @@ Str approval_heading(Str prevent_self_approval) {
     if (prevent_self_approval.len &&
         !value_to_bool(value_string(scratch, prevent_self_approval), &is_asked))
         is_asked = true;
-    return is_asked || config_bool(&setting_prevent_self_approval) ? S(STRICT_HEADING) : S(HEADING);
+    return is_asked || config_bool(&setting_prevent_self_approval) ? S(STRICT_HEADING)
+                                                                   : S(PLAN_ASKS_APPROVAL);
 }
 
 bool approval_excludes(const PlanRecord *plan, Str message, Str actor) {

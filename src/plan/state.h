@@ -17,6 +17,9 @@ typedef enum {
     PLAN_STATUS_COUNT,
 } PlanStatus;
 
+/* How the message starts of an action that waits for a person, and not for its next attempt. */
+#define PLAN_ASKS_APPROVAL "waits for approval"
+
 /* "Pending" and so on, ending in NULL. */
 extern const char *const plan_status_names[];
 
@@ -47,14 +50,14 @@ typedef struct {
     PlanStatus status;
     Str message;
     int64_t started_at, finished_at;
-    Str driver;       /* who last drove it, and in which process */
-    Str cancelled_by; /* set while a request to cancel waits for the driver */
+    Str driver;             /* who last drove it, and in which process */
+    Str cancelled_by;       /* set while a request to cancel waits for the driver */
     Token submitted_digest; /* of the stored source, which a round may not have taken up yet */
-    Str submitters;   /* those who have applied this content, one on each line */
-Str submission;   /* JSON, while it waits for a supervisor; else empty */
-    int64_t parallel; /* as it was submitted; 0 for the default */
-    int64_t calls;    /* for its driver's attention, which that has not heard yet */
-    bool needs_upkeep; /* it has concluded, and a supervisor is to heal it */
+    Str submitters;         /* those who have applied this content, one on each line */
+    Str submission;         /* JSON, while it waits for a supervisor; else empty */
+    int64_t parallel;       /* as it was submitted; 0 for the default */
+    int64_t calls;          /* for its driver's attention, which that has not heard yet */
+    bool needs_upkeep;      /* it has concluded, and a supervisor is to heal it */
 } PlanRecord;
 
 typedef struct {

@@ -3,13 +3,12 @@
 #include "base/interrupt.h"
 #include "cli/plan/session.h"
 #include "cli/plan/view.h"
-
-
+#include "report/display.h"
 
 typedef struct {
-    StateOptions state;
+    ServiceOptions service;
     int parallel;
-    bool watch, verbose;
+    bool watch, verbose, no_wait;
     const char *interval;
 } DrivingOptions;
 
@@ -21,45 +20,69 @@ static const Option driving_options[] = {
                 "With --watch, how often to look at what cannot be watched; 5s by default"),
     OPTION_FLAG(DrivingOptions, verbose, "-v --verbose",
                 "Show the actions' logs as they are written"),
-    OPTION_GROUP(DrivingOptions, state, state_options),
+    OPTION_FLAG(DrivingOptions, no_wait, "--no-wait",
+                "With --server, end once the server has taken the plan"),
+    OPTION_GROUP(DrivingOptions, service, service_options),
     {0},
 };
 
-static bool fill_options(Arena *arena, const DrivingOptions *given, DriveOptions *drive,
-                         Error *err) {
+/* NULL if the options go together. */
+static const char *find_clash(const DrivingOptions *given, bool dry_run) {
+    bool is_remote = session_is_remote(&given->service);
+    if (given->watch && dry_run)
+        return "--watch changes things, so it excludes --dry-run";
+    if (given->no_wait && !is_remote)
+        return "--no-wait needs --server";
+    if (given->no_wait && (dry_run || given->watch || given->verbose))
+        return "--no-wait shows nothing, so it excludes --dry-run, --watch and --verbose";
+    if (is_remote && given->interval)
+        return "--server excludes --interval: a server has its own";
+    if (is_remote && dry_run && given->verbose)
+        return "--server excludes --verbose in a dry run, as it keeps no log of one";
+    return NULL;
+}
+
+static bool fill_delivery(const DrivingOptions *given, Delivery *delivery, Error *err) {
+    DriveOptions *drive = &delivery->drive;
     int64_t interval = (int64_t)DEFAULT_INTERVAL_SECONDS * NANOS_PER_SECOND;
+    const char *clash = find_clash(given, drive->dry_run);
     if (given->parallel > PARALLEL_LIMIT)
         return fail_as(err, ERROR_USAGE, (Pos){0}, "--parallel is at most %d", PARALLEL_LIMIT);
-    if (given->watch && drive->dry_run)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "--watch changes things, so it excludes --dry-run");
+    if (clash)
+        return fail_as(err, ERROR_USAGE, (Pos){0}, "%s", clash);
     if (given->interval &&
         (!given->watch || !duration_parse(str_from(given->interval), &interval, err) ||
          interval <= 0))
         return fail_as(err, ERROR_USAGE, (Pos){0},
                        "--interval takes a duration such as 30s, and --watch");
-    drive->actor = audit_local_actor(arena);
-    drive->parallel = given->parallel ? (size_t)given->parallel : DEFAULT_PARALLEL;
+    drive->parallel = (size_t)given->parallel;
     drive->watch = given->watch;
     drive->interval = (double)interval / NANOS_PER_SECOND;
+    delivery->leaves_running = given->no_wait;
+    delivery->wants_logs = given->verbose;
     return true;
 }
 
-static bool drive_and_show(Invocation *invocation, Store *store, const Plan *plan,
-                           const DrivingOptions *given, DriveOptions drive, Error *err) {
-    ViewOptions view = {drive.dry_run, drive.watch, given->verbose, given->state.state};
+/* `plan` is NULL for a retry. */
+static bool deliver(Invocation *invocation, Service *service, Str name, const Plan *plan,
+                    Delivery delivery, Error *err) {
+    DriveOptions *drive = &delivery.drive;
+    ViewOptions view = {drive->dry_run, drive->watch, delivery.wants_logs, service->options};
     PlanStatus outcome;
-    drive.spectator = view_new(invocation->arena, plan, &view);
+    drive->spectator = view_new(invocation->arena, &view);
     interrupt_watch();
-    bool driven = plan_drive(store, plan, &drive, &outcome, err);
-    view_close(drive.spectator);
+    bool driven = plan ? service->apply(service, plan, delivery, &outcome, err)
+                       : service->retry(service, name, delivery, &outcome, err);
+    view_close(drive->spectator);
     if (!driven)
-        return false;
-    if (!plan_status_is_final(outcome))
-        return fail_as(err, ERROR_INTERRUPTED, (Pos){0},
-                       "interrupted; applying the plan again resumes it");
-    invocation->status =
-        outcome == PLAN_SUCCEEDED || outcome == PLAN_SUPERSEDED ? EXIT_OK : EXIT_ERROR;
+        return session_report_problems(invocation, service);
+    if (delivery.leaves_running)
+        display_line(DISPLAY_OUT, COLOR_NONE,
+                     str_format(invocation->arena, "%s: submitted", name.ptr));
+    else if (!plan_status_is_final(outcome))
+        return fail_as(err, ERROR_INTERRUPTED, (Pos){0}, "interrupted; %s", service->on_end);
+    else if (outcome != PLAN_SUCCEEDED && outcome != PLAN_SUPERSEDED)
+        invocation->status = EXIT_ERROR;
     return true;
 }
 
@@ -71,16 +94,14 @@ typedef struct {
 
 static bool apply_run(Invocation *invocation, const void *given, Error *err) {
     const ApplyOptions *options = given;
-    DriveOptions drive = {.dry_run = options->dry_run};
-    Store *store;
-    if (!fill_options(invocation->arena, &options->driving, &drive, err) ||
-        !session_configure(&options->driving.state, err))
-        return false;
-    const Plan *plan =
-        session_load_file(invocation, invocation->operands.items[0].ptr, options->variables);
-    return !plan || (store_open(invocation->arena, options->driving.state.state,
-                                options->dry_run ? STORE_PEEK : STORE_CREATE, &store, err) &&
-                     drive_and_show(invocation, store, plan, &options->driving, drive, err));
+    Delivery delivery = {{.dry_run = options->dry_run}};
+    Service *service;
+    const Plan *plan;
+    return fill_delivery(&options->driving, &delivery, err) &&
+           session_open(invocation->arena, &options->driving.service, &service, err) &&
+           session_load_file(invocation, service, invocation->operands.items[0].ptr,
+                             options->variables, &plan, err) &&
+           (!plan || deliver(invocation, service, plan->name, plan, delivery, err));
 }
 
 COMMAND(command_plan_apply) = {
@@ -92,6 +113,7 @@ COMMAND(command_plan_apply) = {
                                    "Set one of the plan's variables"),
                        OPTION_FLAG(ApplyOptions, dry_run, "--dry-run",
                                    "Change nothing, and show what would happen"),
+                       OPTION_GROUP(ApplyOptions, driving.service, folder_options),
                        OPTION_GROUP(ApplyOptions, driving, driving_options)),
     .options_size = sizeof(ApplyOptions),
     .run = apply_run,
@@ -99,20 +121,13 @@ COMMAND(command_plan_apply) = {
 
 static bool retry_run(Invocation *invocation, const void *given, Error *err) {
     const DrivingOptions *options = given;
-    Arena *arena = invocation->arena;
     StrList operands = invocation->operands;
-    DriveOptions drive = {.retry = true,
-                          .retried = operands.count > 1 ? operands.items[1] : (Str){0}};
-    Store *store;
-    PlanRecord record;
-    PlanSource source;
-    if (!fill_options(arena, options, &drive, err) ||
-        !session_open(arena, &options->state, STORE_PEEK, &store, err) ||
-        !records_get(arena, store, operands.items[0], &record, err) ||
-        !records_source(arena, store, record.id, &source, err))
-        return false;
-    const Plan *plan = session_load(invocation, source);
-    return !plan || drive_and_show(invocation, store, plan, options, drive, err);
+    Delivery delivery = {
+        {.retry = true, .retried = operands.count > 1 ? operands.items[1] : (Str){0}}};
+    Service *service;
+    return fill_delivery(options, &delivery, err) &&
+           session_open(invocation->arena, &options->service, &service, err) &&
+           deliver(invocation, service, operands.items[0], NULL, delivery, err);
 }
 
 COMMAND(command_plan_retry) = {

@@ -1,6 +1,7 @@
 #include "cli/plan/session.h"
 #include "cli/print.h"
 #include "cli/table.h"
+#include "plan/show/describe.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -10,26 +11,12 @@ typedef struct {
     ShowOptions show;
 } ListOptions;
 
-static bool add_json(Buf *out, const AuditEntry *entry, Error *err) {
-    Arena *arena = out->arena;
-    Value *map = map_new(arena);
-    map_set(arena, map, "id", value_int(arena, entry->id));
-    map_set(arena, map, "time", time_value(arena, entry->at));
-    map_set(arena, map, "actor", value_string(arena, entry->actor));
-    map_set(arena, map, "event", value_string(arena, entry->event));
-    map_set(arena, map, "plan", value_string(arena, entry->plan));
-    map_set(arena, map, "action", value_string(arena, entry->action));
-    map_set(arena, map, "detail", value_string(arena, entry->detail));
-    map_set(arena, map, "hash", value_string(arena, entry->hash));
-    return json_write(out, map, &(JsonStyle){0}, err);
-}
-
 static bool show_json(Arena *arena, AuditEntries page, bool is_first, Error *err) {
     Buf out = {.arena = arena};
     buf_add_c(&out, is_first ? "[" : "");
     for (size_t i = 0; i < page.count; i++) {
         buf_add_c(&out, is_first && i == 0 ? "\n" : ",\n");
-        if (!add_json(&out, &page.items[i], err))
+        if (!json_write(&out, describe_audit_entry(arena, &page.items[i]), &(JsonStyle){0}, err))
             return false;
     }
     buf_add_c(&out, page.count ? "" : "\n]\n");
@@ -52,13 +39,13 @@ static void show_table(Arena *arena, AuditEntries page, bool is_first) {
 
 static bool list_run(Invocation *invocation, const void *given, Error *err) {
     const ListOptions *options = given;
-    Store *store;
-    if (!session_open(invocation->arena, &options->show.state, STORE_EXISTING, &store, err))
+    Service *service;
+    if (!session_open(invocation->arena, &options->show.service, &service, err))
         return false;
     for (int64_t after = 0;;) {
         SCRATCH(scratch);
         AuditEntries page;
-        if (!audit_page(scratch, store, str_from(options->plan), after, &page, err) ||
+        if (!service->read_audit(service, scratch, str_from(options->plan), after, &page, err) ||
             (options->show.json && !show_json(scratch, page, after == 0, err)))
             return false;
         if (!options->show.json)
@@ -82,16 +69,16 @@ COMMAND(command_audit_list) = {
 
 typedef struct {
     const char *anchor;
-    StateOptions state;
+    ServiceOptions service;
 } VerifyOptions;
 
 static bool verify_run(Invocation *invocation, const void *given, Error *err) {
     const VerifyOptions *options = given;
     Arena *arena = invocation->arena;
-    Store *store;
+    Service *service;
     AuditEntry last;
-    if (!session_open(arena, &options->state, STORE_EXISTING, &store, err) ||
-        !audit_verify(arena, store, str_from(options->anchor), &last, err))
+    if (!session_open(arena, &options->service, &service, err) ||
+        !service->verify_audit(service, str_from(options->anchor), &last, err))
         return false;
     display_line(DISPLAY_OUT, COLOR_OK,
                  last.id ? str_format(arena, "ok: %" PRId64 " entries; the last has the hash %s",
@@ -107,7 +94,7 @@ COMMAND(command_audit_verify) = {
     .options = OPTIONS(
         OPTION_TEXT(VerifyOptions, anchor, "--anchor", "HASH",
                     "A hash that an earlier check printed, which must still be in the chain"),
-        OPTION_GROUP(VerifyOptions, state, state_options)),
+        OPTION_GROUP(VerifyOptions, service, service_options)),
     .options_size = sizeof(VerifyOptions),
     .run = verify_run,
 };

@@ -1,17 +1,15 @@
 /* The commands that ask something of a stored plan. */
-#include "plan/control.h"
-
 #include "cli/plan/session.h"
 #include "report/display.h"
 
 typedef struct {
     const char *comment;
-    StateOptions state;
+    ServiceOptions service;
 } DecideOptions;
 
 static const Option decide_options[] = {
     OPTION_TEXT(DecideOptions, comment, "-m --comment --reason", "TEXT", "Why, for the audit log"),
-    OPTION_GROUP(DecideOptions, state, state_options),
+    OPTION_GROUP(DecideOptions, service, service_options),
     {0},
 };
 
@@ -19,21 +17,19 @@ static bool decide(Invocation *invocation, const DecideOptions *options, bool ap
                    Error *err) {
     Arena *arena = invocation->arena;
     StrList operands = invocation->operands;
-    Decision decision = {.approved = approved,
-                         .actor = audit_local_actor(arena),
-                         .comment = str_from(options->comment)};
-    Store *store;
-    Str name = operands.items[0], decided;
-    if (!session_open(arena, &options->state, STORE_PEEK, &store, err))
-        return false;
-    bool is_driven = store_is_locked(store, records_lock_name(arena, name));
-    if (!plan_decide(arena, store, name, operands.count > 1 ? operands.items[1] : (Str){0},
-                     decision, &decided, err))
+    Decision decision = {.approved = approved, .comment = str_from(options->comment)};
+    Service *service;
+    Str name = operands.items[0];
+    Decided decided;
+    if (!session_open(arena, &options->service, &service, err) ||
+        !service->decide(service, name, operands.count > 1 ? operands.items[1] : (Str){0}, decision,
+                         &decided, err))
         return false;
     display_line(
         DISPLAY_OUT, COLOR_NONE,
-        str_format(arena, "%s: %s %s%s", name.ptr, approved ? "approved" : "rejected", decided.ptr,
-                   is_driven ? "" : "; nothing is running the plan, so apply it again to go on"));
+        str_format(
+            arena, "%s: %s %s%s", name.ptr, approved ? "approved" : "rejected", decided.action.ptr,
+            decided.is_driven ? "" : "; nothing is running the plan, so apply it again to go on"));
     return true;
 }
 
@@ -65,24 +61,24 @@ COMMAND(command_plan_reject) = {
     .run = reject_run,
 };
 
-static bool ask(Invocation *invocation, const StateOptions *options,
-                bool (*request)(Store *, Str, Str, Error *), const char *done, Error *err) {
-    Arena *arena = invocation->arena;
-    Str name = invocation->operands.items[0];
-    Store *store;
-    if (!session_open(arena, options, STORE_PEEK, &store, err) ||
-        !request(store, name, audit_local_actor(arena), err))
-        return false;
-    display_line(DISPLAY_OUT, COLOR_NONE, str_format(arena, "%s: %s", name.ptr, done));
+static bool say_done(Invocation *invocation, const char *done) {
+    display_line(DISPLAY_OUT, COLOR_NONE,
+                 str_format(invocation->arena, "%s: %s", invocation->operands.items[0].ptr, done));
     return true;
 }
 
 static bool cancel_run(Invocation *invocation, const void *options, Error *err) {
-    return ask(invocation, options, plan_cancel, "cancelled", err);
+    Service *service;
+    return session_open(invocation->arena, options, &service, err) &&
+           service->cancel(service, invocation->operands.items[0], err) &&
+           say_done(invocation, "cancelled");
 }
 
 static bool delete_run(Invocation *invocation, const void *options, Error *err) {
-    return ask(invocation, options, plan_delete, "deleted", err);
+    Service *service;
+    return session_open(invocation->arena, options, &service, err) &&
+           service->forget(service, invocation->operands.items[0], err) &&
+           say_done(invocation, "deleted");
 }
 
 COMMAND(command_plan_cancel) = {
@@ -90,8 +86,8 @@ COMMAND(command_plan_cancel) = {
     .operands = "NAME",
     .summary = "End a plan's running actions, and start no more",
     .example = "muster plan cancel user-service",
-    .options = state_options,
-    .options_size = sizeof(StateOptions),
+    .options = service_options,
+    .options_size = sizeof(ServiceOptions),
     .run = cancel_run,
 };
 
@@ -100,7 +96,7 @@ COMMAND(command_plan_delete) = {
     .operands = "NAME",
     .summary = "Forget a plan and its logs; what it deployed stays, and so does the audit log",
     .example = "muster plan delete user-service",
-    .options = state_options,
-    .options_size = sizeof(StateOptions),
+    .options = service_options,
+    .options_size = sizeof(ServiceOptions),
     .run = delete_run,
 };

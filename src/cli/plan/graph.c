@@ -1,128 +1,39 @@
+#include "plan/show/graph.h"
 #include "base/file.h"
 #include "cli/plan/session.h"
 #include "cli/print.h"
 
-#include <ctype.h>
-
 typedef struct {
     const char *format;
     StrList variables;
-    StateOptions state;
+    ServiceOptions service;
 } GraphOptions;
-
-/* The text of a format. Its nodes are called a0, a1... and its phases p0, p1... */
-typedef struct {
-    const char *start, *phase_start, *phase_end, *end;
-    const char *node, *fill, *line_break;
-    const char *edge, *remedy_edge;
-} GraphFormat;
-
-static const GraphFormat graph_formats[] = {
-    {"flowchart LR\n", "  subgraph p%zu[\"%s\"]\n", "  end\n", "", "    a%zu[\"%s\"]\n",
-     "    style a%zu fill:%s,color:#000\n", "<br>", "  a%zu --> a%zu\n",
-     "  a%zu -. on failure .-> a%zu\n"},
-    {"digraph plan {\n  rankdir=LR; compound=true; node [shape=box];\n",
-     "  subgraph cluster_p%zu {\n    label=\"%s\";\n", "  }\n", "}\n", "    a%zu [label=\"%s\"];\n",
-     "    a%zu [style=filled, fillcolor=\"%s\"];\n", "\\n", "  a%zu -> a%zu;\n",
-     "  a%zu -> a%zu [style=dashed, label=\"on failure\"];\n"},
-};
-
-static const char *const fills[PLAN_STATUS_COUNT] = {
-    [PLAN_PENDING] = "#ffffff",     [PLAN_RUNNING] = "#bfdbfe",   [PLAN_WAITING] = "#fde68a",
-    [PLAN_SUCCEEDED] = "#bbf7d0",   [PLAN_FAILED] = "#fecaca",    [PLAN_SKIPPED] = "#e5e7eb",
-    [PLAN_INTERRUPTED] = "#fed7aa", [PLAN_CANCELLED] = "#fecaca", [PLAN_SUPERSEDED] = "#e5e7eb",
-};
-
-static bool is_mermaid(const GraphFormat *format) {
-    return format == &graph_formats[0];
-}
-
-static const char *escape(Arena *arena, const GraphFormat *format, Str name) {
-    Buf out = {.arena = arena};
-    for (size_t i = 0; i < name.len; i++) {
-        unsigned char byte = (unsigned char)name.ptr[i];
-        if (is_mermaid(format) && ispunct(byte) && !strchr("-_.", byte))
-            buf_format(&out, "#%d;", byte);
-        else if (strchr("\"\\", byte))
-            buf_format(&out, "\\%c", byte);
-        else
-            buf_add(&out, byte == '&' ? S("&amp;") : str_slice(name, i, i + 1));
-    }
-    return buf_str(&out).ptr;
-}
-
-static void add_phase(Buf *out, const GraphFormat *format, const PlanState *state, size_t index) {
-    SCRATCH(scratch);
-    const Phase *phase = &state->plan->phases.items[index];
-    buf_format(out, format->phase_start, index, escape(scratch, format, phase->name));
-    for (size_t i = phase->first; i < phase->end; i++) {
-        const PlanAction *action = &state->plan->actions.items[i];
-        Str label = str_format(scratch, "%s%s%s%s%s", escape(scratch, format, action->own_name),
-                               format->line_break, escape(scratch, format, action->executor_name),
-                               state->actions ? ": " : "",
-                               state->actions ? plan_status_names[state->actions[i].status] : "");
-        buf_format(out, format->node, i, label.ptr);
-        if (state->actions)
-            buf_format(out, format->fill, i, fills[state->actions[i].status]);
-    }
-    buf_add_c(out, format->phase_end);
-}
-
-static void add_edges(Buf *out, const GraphFormat *format, const Plan *plan) {
-    for (size_t i = 1; i < plan->phases.count; i++)
-        if (is_mermaid(format))
-            buf_format(out, "  p%zu ==> p%zu\n", i - 1, i);
-        else
-            buf_format(out,
-                       "  a%zu -> a%zu [ltail=cluster_p%zu, lhead=cluster_p%zu, style=bold];\n",
-                       plan->phases.items[i].first - 1, plan->phases.items[i].first, i - 1, i);
-    for (size_t i = 0; i < plan->actions.count; i++) {
-        const PlanAction *action = &plan->actions.items[i];
-        for (size_t j = 0; j < action->dependencies.count; j++)
-            buf_format(out, format->edge, action->dependencies.items[j], i);
-        if (action->remedy != NO_ACTION && action->remedy != i)
-            buf_format(out, format->remedy_edge, i, action->remedy);
-    }
-}
 
 /* `state->plan` stays NULL for an invalid file, and `state->actions` for any file. */
 static bool find_plan(Invocation *invocation, const GraphOptions *options, PlanState *state,
                       Error *err) {
     Str operand = invocation->operands.items[0];
-    Store *store;
-    if (!session_configure(&options->state, err))
+    Service *service;
+    if (!session_open(invocation->arena, &options->service, &service, err))
         return false;
-    if (str_is(operand, "-") || str_has_byte(operand, '/') || file_is_regular(operand.ptr)) {
-        state->plan = session_load_file(invocation, operand.ptr, options->variables);
-        return true;
-    }
+    if (str_is(operand, "-") || str_has_byte(operand, '/') || file_is_regular(operand.ptr))
+        return session_load_file(invocation, service, operand.ptr, options->variables, &state->plan,
+                                 err);
     if (options->variables.count)
         return fail_as(err, ERROR_USAGE, (Pos){0}, "--var needs a file, and %s is none",
                        operand.ptr);
-    return store_open(invocation->arena, options->state.state, STORE_PEEK, &store, err) &&
-           records_show(invocation->arena, store, operand, state, err);
+    return service->show(service, operand, state, err);
 }
 
 static bool graph_run(Invocation *invocation, const void *given, Error *err) {
     const GraphOptions *options = given;
-    int chosen =
-        options->format ? str_index_in(str_from(options->format), WORDS("mermaid", "dot")) : 0;
+    const GraphFormat *format = graph_format_find(str_from(options->format));
     PlanState state = {0};
-    if (chosen < 0)
+    if (!format)
         return fail_as(err, ERROR_USAGE, (Pos){0}, "--format is mermaid or dot, not '%s'",
                        options->format);
-    if (!find_plan(invocation, options, &state, err))
-        return false;
-    if (!state.plan)
-        return true;
-    const GraphFormat *format = &graph_formats[chosen];
-    Buf out = {.arena = invocation->arena};
-    buf_add_c(&out, format->start);
-    for (size_t i = 0; i < state.plan->phases.count; i++)
-        add_phase(&out, format, &state, i);
-    add_edges(&out, format, state.plan);
-    buf_add_c(&out, format->end);
-    return print_text(buf_str(&out), err);
+    return find_plan(invocation, options, &state, err) &&
+           (!state.plan || print_text(graph_draw(invocation->arena, format, &state), err));
 }
 
 COMMAND(command_plan_graph) = {
@@ -134,7 +45,8 @@ COMMAND(command_plan_graph) = {
                                    "mermaid, the default, or dot"),
                        OPTION_LIST(GraphOptions, variables, "--var", "NAME=VALUE",
                                    "Set one of the plan's variables"),
-                       OPTION_GROUP(GraphOptions, state, state_options)),
+                       OPTION_GROUP(GraphOptions, service, folder_options),
+                       OPTION_GROUP(GraphOptions, service, service_options)),
     .options_size = sizeof(GraphOptions),
     .run = graph_run,
 };

@@ -1,82 +1,46 @@
-#include "base/file.h"
 #include "cli/plan/session.h"
+#include "plan/show/describe.h"
 #include "report/display.h"
 
 #include <inttypes.h>
 
 typedef struct {
     bool follow, timestamps;
-    StateOptions state;
+    ServiceOptions service;
 } LogsOptions;
 
 typedef struct {
-    const LogsOptions *options;
-    Store *store;
-    int64_t plan_id, last_id;
-    Str action; /* absent for all */
-} LogReader;
+    bool shows_times, shows_actions;
+} LogStyle;
 
-static void show_entry(const LogReader *reader, const LogEntry *entry) {
+static void show_entry(const LogStyle *style, const LogEntry *entry) {
     SCRATCH(scratch);
     Buf prefix = {.arena = scratch};
-    if (reader->options->timestamps)
-        buf_format(&prefix, "%s ", time_value(scratch, entry->at)->text.ptr);
-    if (!reader->action.ptr && entry->attempt > 1)
+    if (style->shows_times)
+        buf_format(&prefix, "%.*s ", STR_ARG(value_text(describe_time(scratch, entry->at))));
+    if (style->shows_actions && entry->attempt > 1)
         buf_format(&prefix, "%s #%" PRId64 " | ", entry->action.ptr, entry->attempt);
-    else if (!reader->action.ptr)
+    else if (style->shows_actions)
         buf_format(&prefix, "%s | ", entry->action.ptr);
     show_prefixed(buf_str(&prefix).ptr, entry->text);
 }
 
-static bool show_new_entries(LogReader *reader, Error *err) {
-    for (;;) {
-        SCRATCH(scratch);
-        LogEntries page;
-        if (!records_log_page(scratch, reader->store, reader->plan_id, reader->action,
-                              reader->last_id, &page, err))
-            return false;
-        if (page.count == 0)
-            return true;
-        for (size_t i = 0; i < page.count; i++)
-            show_entry(reader, &page.items[i]);
-        reader->last_id = page.items[page.count - 1].id;
-        display_flush();
-    }
-}
-
-static bool choose(Invocation *invocation, LogReader *reader, Error *err) {
-    StrList operands = invocation->operands;
-    PlanState state;
-    size_t index;
-    if (operands.count == 1
-            ? !records_get(invocation->arena, reader->store, operands.items[0], &state.record, err)
-            : !records_show(invocation->arena, reader->store, operands.items[0], &state, err) ||
-                  !plan_find_action(state.plan, operands.items[1], &index, err))
-        return false;
-    reader->plan_id = state.record.id;
-    if (operands.count > 1)
-        reader->action = state.plan->actions.items[index].name;
-    return true;
+static void show_page(void *style, LogEntries page) {
+    for (size_t i = 0; i < page.count; i++)
+        show_entry(style, &page.items[i]);
+    display_flush();
 }
 
 static bool logs_run(Invocation *invocation, const void *given, Error *err) {
-    LogReader reader = {given};
-    SCOPED(fd_close) int progress = -1;
-    Str lock_name = records_lock_name(invocation->arena, invocation->operands.items[0]);
-    if (!session_open(invocation->arena, &reader.options->state, STORE_PEEK, &reader.store, err) ||
-        (reader.options->follow && !store_listen(reader.store, CHANNEL_PROGRESS, &progress, err)) ||
-        !choose(invocation, &reader, err))
-        return false;
+    const LogsOptions *options = given;
+    StrList operands = invocation->operands;
+    LogStyle style = {options->timestamps, operands.count == 1};
+    LogQuery query = {operands.items[0], operands.count > 1 ? operands.items[1] : (Str){0},
+                      options->follow, show_page, &style};
+    Service *service;
     display_hold(true);
-    for (;;) {
-        bool more_may_come = reader.options->follow && store_is_locked(reader.store, lock_name);
-        if (!show_new_entries(&reader, err))
-            return false;
-        if (!more_may_come)
-            return true;
-        if (!records_await(progress, err))
-            return false;
-    }
+    return session_open(invocation->arena, &options->service, &service, err) &&
+           service->read_log(service, &query, err);
 }
 
 COMMAND(command_plan_logs) = {
@@ -88,7 +52,7 @@ COMMAND(command_plan_logs) = {
                                    "Go on for as long as the plan is being run"),
                        OPTION_FLAG(LogsOptions, timestamps, "-t --timestamps",
                                    "Start each line with its time"),
-                       OPTION_GROUP(LogsOptions, state, state_options)),
+                       OPTION_GROUP(LogsOptions, service, service_options)),
     .options_size = sizeof(LogsOptions),
     .run = logs_run,
 };

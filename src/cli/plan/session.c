@@ -5,28 +5,76 @@
 #include "template/time/calendar.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 const Option state_options[] = {
-    OPTION_TEXT(StateOptions, state, "--state", "PATH",
+    OPTION_TEXT(ServiceOptions, state, "--state", "PATH",
                 "The file or postgres:// URL of plans and the audit log; by default "
-                " ~/.local/state/muster/state.db"),
-    OPTION_TEXT(StateOptions, config, "-c --config", "FILE", "Read this in place of muster.yml"),
+                "~/.local/state/muster/state.db"),
+    OPTION_TEXT(ServiceOptions, config, "-c --config", "FILE", "Read this in place of muster.yml"),
+    {0},
+};
+
+const Option service_options[] = {
+    OPTION_GROUP(ServiceOptions, state, state_options),
+    OPTION_TEXT(ServiceOptions, remote.url, "--server", "URL",
+                "Ask this `muster serve` in place of the state; by default MUSTER_SERVER"),
+    OPTION_TEXT(ServiceOptions, remote.token_file, "--token-file", "FILE",
+                "Holds the token for the server; by default it is MUSTER_TOKEN"),
+    OPTION_TEXT(ServiceOptions, remote.ca_file, "--ca-file", "FILE",
+                "The authority of the server's certificate; by default MUSTER_CA_FILE"),
+    OPTION_REFUSED("--token", "others could read it there: set MUSTER_TOKEN, or use --token-file"),
+    {0},
+};
+
+const Option folder_options[] = {
+    OPTION_TEXT(ServiceOptions, remote.folder, "--folder", "PATH",
+                "On the server, where relative paths count from; '' for a workspace of its own"),
     {0},
 };
 
 const Option show_options[] = {
     OPTION_FLAG(ShowOptions, json, "--json", "Print JSON"),
-    OPTION_GROUP(ShowOptions, state, state_options),
+    OPTION_GROUP(ShowOptions, service, service_options),
     {0},
 };
 
-bool session_configure(const StateOptions *options, Error *err) {
+bool session_configure(const ServiceOptions *options, Error *err) {
     return !options->config || config_load_named(options->config, err);
 }
 
-bool session_open(Arena *arena, const StateOptions *options, StoreMode mode, Store **out,
-                  Error *err) {
-    return session_configure(options, err) && store_open(arena, options->state, mode, out, err);
+static const char *given_or_set(const char *given, const char *variable) {
+    const char *set = getenv(variable);
+    return given ? given : set && *set ? set : NULL;
+}
+
+bool session_is_remote(const ServiceOptions *options) {
+    return options->remote.url || (!options->state && given_or_set(NULL, "MUSTER_SERVER"));
+}
+
+static bool open_remote(Arena *arena, const ServiceOptions *options, Service **out, Error *err) {
+    RemoteOptions remote = options->remote;
+    if (options->state || options->config)
+        return fail_as(err, ERROR_USAGE, (Pos){0}, "%s excludes %s: a server has its own",
+                       remote.url ? "--server" : "MUSTER_SERVER",
+                       options->state ? "--state" : "--config");
+    remote.url = given_or_set(remote.url, "MUSTER_SERVER");
+    remote.ca_file = given_or_set(remote.ca_file, "MUSTER_CA_FILE");
+    return remote_service(arena, &remote, out, err);
+}
+
+bool session_open(Arena *arena, const ServiceOptions *options, Service **out, Error *err) {
+    const RemoteOptions *remote = &options->remote;
+    const char *misplaced = remote->token_file ? "--token-file"
+                            : remote->ca_file  ? "--ca-file"
+                            : remote->folder   ? "--folder"
+                                               : NULL;
+    if (session_is_remote(options))
+        return open_remote(arena, options, out, err);
+    if (misplaced)
+        return fail_as(err, ERROR_USAGE, (Pos){0}, "%s needs --server", misplaced);
+    *out = local_service(arena, options->state);
+    return session_configure(options, err);
 }
 
 static void show_problem(Invocation *invocation, const Error *problem) {
@@ -40,35 +88,27 @@ static void show_problem(Invocation *invocation, const Error *problem) {
     invocation->status = EXIT_INVALID_PLAN;
 }
 
-const Plan *session_load(Invocation *invocation, PlanSource source) {
-    Plan *plan;
-    Problems problems;
-    if (plan_load(invocation->arena, source, PLAN_TO_RUN, &plan, &problems))
-        return plan;
+bool session_report_problems(Invocation *invocation, Service *service) {
+    Problems problems = service->problems;
+    service->problems = (Problems){0};
+    if (problems.count == 0)
+        return false;
     for (size_t i = 0; i < MIN(problems.count, PLAN_PROBLEM_LIMIT); i++)
         show_problem(invocation, &problems.items[i]);
-    display_line(DISPLAY_ERR, COLOR_NONE,
-                 str_format(invocation->arena, "the plan is invalid: %s%zu problem%s",
-                            problems.count >= PLAN_PROBLEM_LIMIT ? "at least " : "", problems.count,
-                            problems.count == 1 ? "" : "s"));
-    return NULL;
+    display_line(DISPLAY_ERR, COLOR_NONE, problems_summarize(invocation->arena, problems));
+    return true;
 }
 
-const Plan *session_load_file(Invocation *invocation, const char *path, StrList assignments) {
-    Error err = {.arena = invocation->arena};
+bool session_load_file(Invocation *invocation, Service *service, const char *path,
+                       StrList assignments, const Plan **out, Error *err) {
     PlanSource source;
-    if (plan_source_read(invocation->arena, path, assignments, &source, &err))
-        return session_load(invocation, source);
-    show_problem(invocation, &err);
-    return NULL;
-}
-
-const Value *time_value(Arena *arena, int64_t milliseconds) {
-    if (!milliseconds)
-        return &value_null;
-    DateTime time = datetime_at(milliseconds * 1000, (Zone){.known = true});
-    return value_format(arena, "%s.%03dZ", datetime_format(arena, time, S("%Y-%m-%dT%H:%M:%S")).ptr,
-                        (int)(milliseconds % 1000));
+    bool is_read = plan_source_read(invocation->arena, path, assignments, &source, err);
+    if (is_read && service->load(service, source, out, err))
+        return true;
+    *out = NULL;
+    if (!is_read)
+        show_problem(invocation, err);
+    return !is_read || session_report_problems(invocation, service);
 }
 
 Str time_for_people(Arena *arena, int64_t milliseconds) {

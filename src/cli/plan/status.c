@@ -3,7 +3,7 @@
 #include "cli/plan/tree.h"
 #include "cli/print.h"
 #include "cli/table.h"
-#include "plan/reconcile/inputs.h"
+#include "plan/show/describe.h"
 
 #include <inttypes.h>
 
@@ -11,46 +11,6 @@ typedef struct {
     bool details;
     ShowOptions show;
 } StatusOptions;
-
-static Value *describe(Arena *arena, Str name, PlanStatus status) {
-    Value *map = map_new(arena);
-    map_set(arena, map, "name", value_string(arena, name));
-    map_set(arena, map, "status", value_c_string(arena, plan_status_names[status]));
-    return map;
-}
-
-static void add_times(Arena *arena, Value *map, int64_t started_at, int64_t finished_at) {
-    map_set(arena, map, "startedAt", time_value(arena, started_at));
-    map_set(arena, map, "finishedAt", time_value(arena, finished_at));
-}
-
-static Value *describe_plan(Arena *arena, const PlanRecord *record, bool details) {
-    Value *plan = describe(arena, record->name, record->status);
-    if (details) {
-        map_set(arena, plan, "message", value_string(arena, record->message));
-        add_times(arena, plan, record->started_at, record->finished_at);
-    }
-    return plan;
-}
-
-static const Value *describe_state(Arena *arena, const PlanState *state, bool details) {
-    Value *plan = describe_plan(arena, &state->record, details), *actions = list_new(arena);
-    size_t open_phase = plan_open_phase(state);
-    for (size_t i = 0; i < state->plan->actions.count; i++) {
-        const ActionRecord *record = &state->actions[i];
-        Value *action = describe(arena, state->plan->actions.items[i].name, record->status);
-        map_set(arena, action, "attempts", value_int(arena, record->attempts));
-        map_set(arena, action, "message",
-                value_string(arena, plan_explain_action(arena, state, open_phase, i)));
-        if (details) {
-            add_times(arena, action, record->started_at, record->finished_at);
-            map_set(arena, action, "outputs", record_outputs(arena, record));
-        }
-        list_push(arena, actions, action);
-    }
-    map_set(arena, plan, "actions", actions);
-    return plan;
-}
 
 static void show_state(Arena *arena, const PlanState *state) {
     const PlanRecord *plan = &state->record;
@@ -76,13 +36,14 @@ static void show_state(Arena *arena, const PlanState *state) {
 static bool status_run(Invocation *invocation, const void *given, Error *err) {
     const StatusOptions *options = given;
     Arena *arena = invocation->arena;
-    Store *store;
+    Service *service;
     PlanState state;
-    if (!session_open(arena, &options->show.state, STORE_PEEK, &store, err) ||
-        !records_show(arena, store, invocation->operands.items[0], &state, err))
+    if (!session_open(arena, &options->show.service, &service, err) ||
+        !service->show(service, invocation->operands.items[0], &state, err))
         return false;
+    Description description = options->details ? DESCRIBE_WITH_TIMES : DESCRIBE_BRIEFLY;
     if (options->show.json || options->details)
-        return print_data(describe_state(arena, &state, options->details), "json", err);
+        return print_data(describe_state(arena, &state, description), "json", err);
     show_state(arena, &state);
     return true;
 }
@@ -102,15 +63,15 @@ COMMAND(command_plan_status) = {
 static bool list_run(Invocation *invocation, const void *given, Error *err) {
     const ShowOptions *options = given;
     Arena *arena = invocation->arena;
-    Store *store;
+    Service *service;
     PlanRecords plans;
-    if (!session_open(arena, &options->state, STORE_PEEK, &store, err) ||
-        !records_list(arena, store, &plans, err))
+    if (!session_open(arena, &options->service, &service, err) ||
+        !service->list(service, &plans, err))
         return false;
     if (options->json) {
         Value *list = list_new(arena);
         for (size_t i = 0; i < plans.count; i++)
-            list_push(arena, list, describe_plan(arena, &plans.items[i], true));
+            list_push(arena, list, describe_record(arena, &plans.items[i], DESCRIBE_WITH_TIMES));
         return print_data(list, "json", err);
     }
     Table table = {arena};

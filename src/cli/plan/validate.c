@@ -3,16 +3,19 @@
 
 typedef struct {
     StrList variables;
-    StateOptions state;
+    ServiceOptions service;
 } ValidateOptions;
 
 static bool validate_run(Invocation *invocation, const void *given, Error *err) {
     const ValidateOptions *options = given;
-    if (!session_configure(&options->state, err))
+    Service *service;
+    if (!session_open(invocation->arena, &options->service, &service, err))
         return false;
     for (size_t i = 0; i < invocation->operands.count; i++) {
         const char *path = invocation->operands.items[i].ptr;
-        const Plan *plan = session_load_file(invocation, path, options->variables);
+        const Plan *plan;
+        if (!session_load_file(invocation, service, path, options->variables, &plan, err))
+            return false;
         if (plan)
             display_line(
                 DISPLAY_OUT, COLOR_OK,
@@ -28,7 +31,8 @@ COMMAND(command_plan_validate) = {
     .example = "muster plan validate delivery.yaml --var version=1.5.0",
     .options = OPTIONS(OPTION_LIST(ValidateOptions, variables, "--var", "NAME=VALUE",
                                    "Set one of the plan's variables"),
-                       OPTION_GROUP(ValidateOptions, state, state_options)),
+                       OPTION_GROUP(ValidateOptions, service, folder_options),
+                       OPTION_GROUP(ValidateOptions, service, service_options)),
     .options_size = sizeof(ValidateOptions),
     .run = validate_run,
 };

@@ -20,9 +20,15 @@ typedef struct {
     ViewOptions options;
     bool is_live, has_news;
     double drawn_at;
-    Seen *seen;
+    Seen *seen; /* made once the plan is known */
     VEC(Tail) tails;
 } View;
+
+static Seen *seen_of(View *view, const PlanState *state) {
+    if (!view->seen)
+        view->seen = arena_array(view->arena, Seen, state->plan->actions.count);
+    return view->seen;
+}
 
 static Tail *find_tail(const View *view, size_t index) {
     for (size_t i = 0; i < view->tails.count; i++)
@@ -76,12 +82,10 @@ static void show_line(const View *view, const PlanState *state, Change change) {
 
 static void show_how_to_approve(const View *view, const PlanState *state, size_t index) {
     SCRATCH(scratch);
-    const char *path = view->options.state;
     show_prefixed("    to go on: ",
-                  str_format(scratch, "muster plan approve %s %s%s%s", state->plan->name.ptr,
+                  str_format(scratch, "muster plan approve %s %s%s", state->plan->name.ptr,
                              shell_quote(scratch, state->plan->actions.items[index].name).ptr,
-                             path ? " --state " : "",
-                             path ? shell_quote(scratch, str_from(path)).ptr : ""));
+                             view->options.service_options.ptr));
 }
 
 static void view_changed(Spectator *spectator, const PlanState *state, Change change) {
@@ -90,7 +94,7 @@ static void view_changed(Spectator *spectator, const PlanState *state, Change ch
     if (change.is_repeated || (record->status == PLAN_PENDING && !record->message.len))
         return;
     bool asks = record->status == PLAN_WAITING && !record->retry_at;
-    view->seen[change.index] = change.is_unchanged ? SEEN_UNCHANGED : SEEN_CHANGING;
+    seen_of(view, state)[change.index] = change.is_unchanged ? SEEN_UNCHANGED : SEEN_CHANGING;
     view->has_news = true;
     if (!view->is_live || asks || record->status == PLAN_FAILED)
         show_line(view, state, change);
@@ -110,7 +114,8 @@ static double view_refresh(Spectator *spectator, const PlanState *state) {
     View *view = (View *)spectator;
     double now = monotonic_seconds();
     if (view->is_live && now >= view->drawn_at + FRAME_SECONDS) {
-        TreeLines lines = tree_draw(scratch, state, view->seen, MAX(display_rows(), 3) - 2);
+        TreeLines lines =
+            tree_draw(scratch, state, seen_of(view, state), MAX(display_rows(), 3) - 2);
         display_panel(lines.items, lines.count);
         view->drawn_at = now;
         view->has_news = false;
@@ -132,8 +137,9 @@ static void view_concluded(Spectator *spectator, const PlanState *state) {
     SCRATCH(scratch);
     View *view = (View *)spectator;
     const PlanRecord *record = &state->record;
-    TreeLines lines =
-        view->is_live ? tree_draw(scratch, state, view->seen, FINAL_TREE_ROWS) : (TreeLines){0};
+    TreeLines lines = view->is_live
+                          ? tree_draw(scratch, state, seen_of(view, state), FINAL_TREE_ROWS)
+                          : (TreeLines){0};
     view_close(spectator);
     for (size_t i = 0; i < lines.count; i++)
         display_line(DISPLAY_OUT, lines.items[i].color, lines.items[i].text);
@@ -148,13 +154,12 @@ static void view_concluded(Spectator *spectator, const PlanState *state) {
                             goes_on ? "; watching for drift" : ""));
 }
 
-Spectator *view_new(Arena *arena, const Plan *plan, const ViewOptions *options) {
+Spectator *view_new(Arena *arena, const ViewOptions *options) {
     View *view = arena_one(arena, View);
     *view = (View){{view_changed, view_logged, view_refresh, view_concluded},
                    arena,
                    *options,
-                   .is_live = display_is_live() && !options->dry_run,
-                   .seen = arena_array(arena, Seen, plan->actions.count)};
+                   .is_live = display_is_live() && !options->dry_run};
     display_hold(true);
     return &view->spectator;
 }

@@ -7,10 +7,9 @@
 typedef struct {
     bool dry_run, watch;
     bool shows_logs;
-    const char
-        *state; /* --state as it was given, for the commands that are suggested; may be NULL */
+    Str service_options; /* for the commands that are suggested */
 } ViewOptions;
 
-Spectator *view_new(Arena *arena, const Plan *plan, const ViewOptions *options);
+Spectator *view_new(Arena *arena, const ViewOptions *options);
 /* Takes the live tree off the terminal. */
 void view_close(Spectator *spectator);

@@ -78,6 +78,8 @@ static bool ask_repository(Loading *loading, Error *err) {
         return true;
     if (tenancy_get())
         return fail(err, ".git.commit needs a git action");
+    if (!*source->folder)
+        return fail(err, ".git.commit needs a git action, or a commit that is sent with the plan");
     Program git = {.argv = WORDS("git", "rev-parse", "--verify", "HEAD"), .folder = source->folder};
     if (!process_run(loading->arena, &git, &outcome, err) || outcome.status != 0)
         return fail(err, ".git.commit needs a git action, or the plan's file in a git repository");

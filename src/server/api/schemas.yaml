@@ -201,10 +201,11 @@ Submission:
     parallel: {type: integer, minimum: 1, maximum: 1000}
 Accepted:
   type: object
-  required: [name, status, after]
+  required: [name, status, joined, after]
   properties:
     name: {type: string}
     status: {$ref: "#/components/schemas/Status"}
+    joined: {type: boolean, description: "The same content was under way already, and goes on."}
     after: {type: string, description: Pass it to the plan's events to miss nothing that follows.}
 InvalidPlan:
   type: object
@@ -326,7 +327,7 @@ PlanChange:
           detail: {type: string}
     logs:
       type: array
-      description: Empty unless `logs=true` was asked.
+      description: Empty unless the query has `logs`.
       items: {$ref: "#/components/schemas/LogEntry"}
 
 Resource:
