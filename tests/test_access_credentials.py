@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from server import wait_for
+from plans import eventually
 from sign_in import SESSION, TOKEN_FILE, Browser, audit, last_refusal, write_tokens
 
 LINK = r"http://\S+/auth/link\S+"
@@ -84,6 +84,8 @@ def test_tokens_follow_their_file(project, serve):
     bob.get(SESSION)
     server.wait_for_output("line 1: a token has at least 32")
     assert "hunter2" not in server.output
+    serve()
+    bob.get(SESSION, status=401)
 
 
 def test_the_first_start_prints_a_link_that_works_once(project, serve):
@@ -112,7 +114,7 @@ def test_a_session_ends(serve):
     server = serve(env={"MUSTER_SESSION_LIFETIME": "1s"})
     browser = Browser(server)
     assert browser.use_token(server.admin.token).status == 200
-    wait_for(lambda: not browser.session)
+    eventually(lambda: not browser.session)
 
 
 def test_a_cookie_changes_nothing_without_the_pages_token(server):
@@ -144,6 +146,11 @@ def test_cookies_are_secure_under_tls(serve):
     pair = cookie.partition(";")[0]
     server.client(headers={"Cookie": f"a=b; {pair}"}).get(SESSION)
     server.client(headers={"Cookie": pair.removeprefix("__Host-")}).get(SESSION, status=401)
+
+
+def test_a_wrong_host_is_audited(server):
+    server.admin.get("/metrics", headers={"Host": "elsewhere.test"}, status=403)
+    assert "elsewhere.test" in last_refusal(server)["detail"]
 
 
 def test_a_flood_of_refusals_is_counted(serve):

@@ -9,7 +9,8 @@ import pytest
 from centres import node_server
 from harness import Project
 from oidc_mock import MockProvider, ec_key
-from server import Server, wait_for
+from plans import eventually
+from server import Server
 from sign_in import Browser, audit, last_refusal
 
 POLICY = """
@@ -102,7 +103,7 @@ def test_a_secret_in_the_environment_reaches_only_the_provider(plans, serve, iss
     script = {"script": f"env > {seen}.part; mv {seen}.part {seen}"}
     plan = plans.write([{"name": "look", "executor": "shell", "spec": script}])
     server.admin.post("/api/v1/plans", data=plan.read_text())
-    wait_for(seen.exists)
+    eventually(seen.exists)
     assert SECRET not in seen.read_text()
     assert SECRET.encode() not in Path(f"/proc/{server.process.pid}/environ").read_bytes()
 
@@ -204,7 +205,10 @@ def test_claims_can_be_chosen(project, serve, mock):
     claims = {"email": "ann@example.test", "realm": {"roles": ["staff"]}}
     for verified in (False, None, "false"):
         assert not log_in(server, mock, email_verified=verified, **claims)[0].session
-    other = {"email": "eve@example.test", "email_verified": True}
+    other = {"email": "eve@example.test"}
+    half = {"email": claims["email"], "email_verified": True}
+    assert not log_in(server, mock, userinfo=other, **half)[0].session
+    other["email_verified"] = True
     session = log_in(server, mock, userinfo=other, **claims)[0].session
     assert session["user"] == other["email"]
     session = log_in(server, mock, email_verified=True, **claims)[0].session

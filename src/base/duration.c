@@ -93,3 +93,16 @@ void duration_write(Buf *out, int64_t duration) {
     }
     write_in_unit(out, nanos, unit);
 }
+
+bool duration_parse_with_days(Str text, int64_t *out, Error *err) {
+    const int64_t day = (int64_t)24 * SECONDS_PER_HOUR * NANOS_PER_SECOND;
+    Str count, rest;
+    uint64_t days;
+    int64_t more = 0;
+    if (!str_cut(text, S("d"), &count, &rest) || !str_to_unsigned(count, &days))
+        return duration_parse(text, out, err);
+    if (rest.len && !duration_parse(rest, &more, err))
+        return false;
+    return (!__builtin_mul_overflow(days, day, out) && !__builtin_add_overflow(*out, more, out)) ||
+           fail(err, "the duration %.*s is too long", STR_ARG(text));
+}

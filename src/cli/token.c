@@ -6,8 +6,9 @@
 #include "cli/table.h"
 #include "config/config.h"
 #include "plan/show/describe.h"
-#include "server/identity/credentials.h"
 #include "server/identity/live_policy.h"
+#include "server/identity/sessions.h"
+#include "server/identity/tokens.h"
 #include "store/audit.h"
 
 #define USUAL_LIFETIME "90d"
@@ -29,21 +30,15 @@ typedef struct {
 
 /* `*moment` is 0 for never. */
 static bool read_expiry(Str text, int64_t *moment, Error *err) {
-    enum { DAY_MILLISECONDS = 24 * SECONDS_PER_HOUR * 1000, DAY_LIMIT = 36500 };
-    Str count, rest = text;
-    uint64_t days = 0;
-    int64_t nanoseconds = 0;
+    int64_t nanoseconds;
     *moment = 0;
     if (str_is(text, "never"))
         return true;
-    if ((str_cut(text, S("d"), &count, &rest) && !str_to_unsigned(count, &days)) ||
-        days > DAY_LIMIT ||
-        ((!days || rest.len) && !duration_parse(rest.ptr ? rest : text, &nanoseconds, err)) ||
-        nanoseconds < 0 || (!days && !nanoseconds))
+    if (!duration_parse_with_days(text, &nanoseconds, err) || nanoseconds <= 0)
         return fail_as(err, ERROR_USAGE, (Pos){0},
                        "--expires is a duration such as 30d or 12h, or never; not '%.*s'",
                        STR_ARG(text));
-    *moment = wall_milliseconds() + (int64_t)days * DAY_MILLISECONDS + nanoseconds / 1000000;
+    *moment = wall_milliseconds() + nanoseconds / 1000000;
     return true;
 }
 
@@ -118,7 +113,7 @@ static bool list_run(Invocation *invocation, const void *given, Error *err) {
     Store *store;
     Credentials tokens;
     if (!store_open(arena, options->place.state, STORE_PEEK, &store, err) ||
-        !token_list(arena, store, &tokens, err))
+        !credentials_list(arena, store, CREDENTIAL_TOKEN, &tokens, err))
         return false;
     if (options->json)
         return print_data(tokens_as_data(arena, tokens), "json", err);

@@ -128,7 +128,7 @@ Str config_sample(Arena *arena, ConfigEntries entries, bool as_environment, bool
     for (size_t i = 0; i < entries.count; i++) {
         const Setting *setting = entries.items[i].setting;
         /* One that has a key ends with muster's own variable, which Ansible would not know. */
-        const char *source = as_environment && setting->key
+        const char *source = as_environment && setting->key && setting->env
                                  ? setting->env[0]
                                  : last_of(as_environment ? setting->env : setting->ini);
         Str section = S(""), name = str_from(source);

@@ -45,21 +45,14 @@ static const Value *parse_bool(Arena *arena, const Setting *setting, SettingText
     return &value_false;
 }
 
-/* Go's durations have no days. */
-static bool parse_days(Str text, int64_t *seconds) {
-    uint64_t days;
-    return str_take_suffix(&text, S("d")) && str_to_unsigned(text, &days) &&
-           !__builtin_mul_overflow(days, 24 * SECONDS_PER_HOUR, seconds);
-}
-
 static bool parse_number(Arena *arena, SettingType type, Str text, const Value **out, Error *err) {
     int64_t integer;
     double real;
     text = unquote(str_trim(str_slice(text, 0, str_find(text, S("#")))));
-    if ((type != SETTING_FLOAT && value_to_int(value_string(arena, text), &integer)) ||
-        (type == SETTING_SECONDS && parse_days(text, &integer)))
+    if (type != SETTING_FLOAT && value_to_int(value_string(arena, text), &integer))
         *out = value_int(arena, integer);
-    else if (type == SETTING_SECONDS && duration_parse(text, &integer, err) && integer >= 0)
+    else if (type == SETTING_SECONDS && duration_parse_with_days(text, &integer, err) &&
+             integer >= 0)
         *out = value_int(arena, integer ? (integer - 1) / NANOS_PER_SECOND + 1 : 0);
     else if (type == SETTING_FLOAT && str_to_float(text, &real))
         *out = value_float(arena, real);

@@ -1,6 +1,6 @@
 #include "server/identity/browser.h"
-#include "server/identity/claims.h"
-#include "server/identity/id_token.h"
+#include "server/identity/oidc/claims.h"
+#include "server/identity/oidc/id_token.h"
 #include "server/identity/secret.h"
 #include "server/identity/token_file.h"
 #include "value/json.h"

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "server/identity/browser.h"
-#include "server/identity/jose.h"
+#include "server/identity/oidc/jose.h"
 #include "server/identity/secret.h"
 #include "server/identity/token_file.h"
 #include "value/json.h"

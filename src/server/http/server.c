@@ -38,8 +38,10 @@ bool server_start(Arena *arena, Store *store, const ServerOptions *options, Serv
                        .metrics = metrics_new(own)};
     arena_defer(arena, end_server, server);
     if (!schemas_load(own, &server->schemas, err) || !site_open(own, &server->site, err) ||
-        !gate_open(own, store, &server->gate, err) || !loop_open(server, err) ||
-        !tls_open(server, err) || !streams_open(server, err) || !workers_open(server, err))
+        !(options->callbacks_only ? gate_open_for_callbacks : gate_open)(own, store, &server->gate,
+                                                                         err) ||
+        !loop_open(server, err) || !tls_open(server, err) || !streams_open(server, err) ||
+        !workers_open(server, err))
         return false;
     server->is_running = thread_start(&server->thread, run_loop, server);
     return server->is_running || fail_errno(err, "cannot start a thread");

@@ -4,13 +4,19 @@
 #include "server/identity/secret.h"
 #include "store/audit.h"
 
-bool gate_open(Arena *arena, Store *store, Gate **out, Error *err) {
+bool gate_open_for_callbacks(Arena *arena, Store *store, Gate **out, Error *err) {
     Gate *gate = *out = arena_one(arena, Gate);
     gate->store = store;
+    return refusals_open(arena, store, &gate->refusals, err);
+}
+
+bool gate_open(Arena *arena, Store *store, Gate **out, Error *err) {
+    if (!gate_open_for_callbacks(arena, store, out, err))
+        return false;
+    Gate *gate = *out;
     return provider_open(arena, &gate->provider, err) &&
            live_policy_open(arena, &gate->policy, err) &&
-           token_file_open(arena, store, &gate->token_file, err) &&
-           refusals_open(arena, store, &gate->refusals, err);
+           token_file_open(arena, store, &gate->token_file, err);
 }
 
 void gate_refresh(Gate *gate) {
@@ -104,7 +110,7 @@ static bool check_csrf(Request *request, Str session_secret, Error *err) {
 
 bool gate_authenticate(Request *request, Error *err) {
     const char *flaw = "sign in, or send a token as 'Authorization: Bearer TOKEN'";
-    Proof proof = proof_of(request);
+    Proof proof = server_gate(request->server)->policy ? proof_of(request) : (Proof){0};
     /* This is how the page learns that nobody is signed in. */
     if (!proof.secret.len && request->route->guard == GUARD_SIGNED_IN)
         return challenge(request, flaw, err);

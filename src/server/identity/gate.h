@@ -8,6 +8,8 @@ typedef struct Gate Gate;
 
 /* It fails on a bad policy or setting, and asks no provider yet. It closes when `arena` ends. */
 MUST_USE bool gate_open(Arena *arena, Store *store, Gate **out, Error *err);
+/* One that knows nobody and reads no settings, for a server of only callbacks. */
+MUST_USE bool gate_open_for_callbacks(Arena *arena, Store *store, Gate **out, Error *err);
 /* The gate that the server has opened. */
 Gate *server_gate(const Server *server);
 

@@ -1,16 +1,16 @@
 /* What the gate shares with the routes of signing in. */
 #pragma once
 
-#include "server/identity/credentials.h"
 #include "server/identity/gate.h"
 #include "server/identity/live_policy.h"
-#include "server/identity/provider.h"
+#include "server/identity/oidc/provider.h"
 #include "server/identity/refusals.h"
+#include "server/identity/sessions.h"
 #include "server/identity/token_file.h"
 
 struct Gate {
     Store *store;
-    LivePolicy *policy;
+    LivePolicy *policy; /* NULL if it is only for callbacks */
     FollowedFile *token_file;
     Refusals *refusals;
     Provider *provider; /* NULL without OIDC */

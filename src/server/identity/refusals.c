@@ -145,8 +145,9 @@ void refusals_add(Refusals *refusals, Request *request, Str plan, Str reason) {
     Arena *arena = request->arena;
     const Route *route = request->route;
     bool is_known = request->identity.actor.len;
-    /* The path of such a route may hold its proof. */
-    Str path = route->guard == GUARD_OWN ? str_from(route->path) : quoted(arena, request->path);
+    /* Another path may hold a secret, as that of a callback does. */
+    bool names_object = route->guard == GUARD_POLICY || route->guard == GUARD_FILTER;
+    Str path = names_object ? quoted(arena, request->path) : str_from(route->path);
     AuditEntry entry = {
         .at = wall_milliseconds(),
         .actor = is_known ? request->identity.actor : S("anonymous"),

@@ -1,7 +1,7 @@
 /* Signing in with a token or a login link, asking who one is, and signing out. */
+#include "plan/show/describe.h"
 #include "server/identity/browser.h"
 #include "server/identity/internal.h"
-#include "template/time/calendar.h"
 
 static const Value *permissions_of(const Request *request) {
     static const struct {
@@ -36,13 +36,7 @@ static bool reply_session(Request *request, const Credential *credential, Proof 
     map_set(arena, map, "actor", value_string(arena, identity->actor));
     map_set(arena, map, "csrfToken",
             value_string(arena, proof.is_cookie ? csrf_token(arena, proof.secret) : S("")));
-    map_set(arena, map, "expiresAt",
-            credential->expires_at
-                ? value_string(arena, datetime_format(arena,
-                                                      datetime_at(credential->expires_at * 1000,
-                                                                  (Zone){.known = true}),
-                                                      S("%Y-%m-%dT%H:%M:%SZ")))
-                : &value_null);
+    map_set(arena, map, "expiresAt", describe_time(arena, credential->expires_at));
     map_set(arena, map, "permissions", permissions_of(request));
     return reply_json(request, map);
 }

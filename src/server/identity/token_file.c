@@ -67,10 +67,11 @@ bool token_file_parse(Arena *arena, Str text, const char *path, TokenOrders *out
 static bool load(FollowedFile *file, Error *err) {
     SCRATCH(scratch);
     Str text;
-    TokenOrders orders;
-    return !file->path || (file_read(scratch, file->path, &text, err) &&
-                           token_file_parse(scratch, text, file->path, &orders, err) &&
-                           tokens_replace(((TokenFile *)file)->store, MAKER, orders, err));
+    TokenOrders orders = {0};
+    if (file->path && (!file_read(scratch, file->path, &text, err) ||
+                       !token_file_parse(scratch, text, file->path, &orders, err)))
+        return false;
+    return tokens_replace(((TokenFile *)file)->store, MAKER, orders, err);
 }
 
 bool token_file_open(Arena *arena, Store *store, FollowedFile **out, Error *err) {

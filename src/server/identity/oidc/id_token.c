@@ -1,6 +1,6 @@
-#include "server/identity/id_token.h"
+#include "server/identity/oidc/id_token.h"
 
-#include "server/identity/jose.h"
+#include "server/identity/oidc/jose.h"
 
 enum { CLOCK_SKEW_SECONDS = 60 };
 

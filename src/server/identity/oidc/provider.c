@@ -1,12 +1,12 @@
-#include "server/identity/provider.h"
+#include "server/identity/oidc/provider.h"
 
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/utf8.h"
 #include "config/config.h"
-#include "server/identity/claims.h"
-#include "server/identity/id_token.h"
+#include "server/identity/oidc/claims.h"
+#include "server/identity/oidc/id_token.h"
 #include "server/identity/secret.h"
 #include "value/json.h"
 
@@ -282,6 +282,9 @@ static bool add_user_info(Arena *arena, const Value *discovery, const Value *tok
     if (!str_equal(value_text(map_get(more, "sub")), value_text(map_get(*claims, "sub"))))
         return fail_as(err, ERROR_FORBIDDEN, (Pos){0}, "userinfo describes another subject");
     Value *all = map_clone(arena, *claims);
+    const Value *email = map_get(more, "email");
+    if (email && !str_equal(value_text(email), value_text(map_get(all, "email"))))
+        map_remove_c(all, "email_verified");
     map_update(arena, all, more);
     *claims = all;
     return true;

@@ -1,4 +1,4 @@
-#include "server/identity/claims.h"
+#include "server/identity/oidc/claims.h"
 
 #include "base/utf8.h"
 #include "config/config.h"

@@ -1,4 +1,4 @@
-#include "server/identity/jose.h"
+#include "server/identity/oidc/jose.h"
 
 #include "server/identity/secret.h"
 #include "value/json.h"
