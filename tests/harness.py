@@ -57,6 +57,8 @@ class Project:
             "PATH": os.environ["PATH"],
             "HOME": str(folder / "home"),
             "LC_ALL": "C.UTF-8",
+            # Under that home, the path of a socket would be too long for logins to be shared.
+            "ANSIBLE_SSH_CONTROL_PATH_DIR": str(folder.parent / "sockets"),
             # GCC 12 guesses where a loaded library keeps thread-local data, and can crash on it.
             "ASAN_OPTIONS": "intercept_tls_get_addr=0",
             "ANSIBLE_ALLOW_BROKEN_CONDITIONALS": "1",

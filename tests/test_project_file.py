@@ -54,7 +54,7 @@ def test_precedence(project):
     def forks(*flags, **env):
         return project.tasks(FORKS, *flags, env=env).messages
 
-    assert forks() == ["forks=100"]
+    assert forks() == ["forks=500"]
     project.write("ansible.cfg", "[defaults]\nforks = 2\n")
     assert forks() == ["forks=2"]
     project.write("muster.yml", "forks: 3")
@@ -123,7 +123,7 @@ def test_world_writable_folder(project, name):
     project.write(name, "forks: 3")
     project.folder.chmod(0o777)
     run = project.tasks(FORKS)
-    assert run.messages == ["forks=100"] and "world writable" in run.err
+    assert run.messages == ["forks=500"] and "world writable" in run.err
     assert dump(project, "-c", name)["DEFAULT_FORKS"] == (name, "3")
 
 

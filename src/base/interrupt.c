@@ -115,6 +115,18 @@ bool deadline_check(double deadline, Error *err) {
     return true;
 }
 
+bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double deadline, Error *err) {
+    if (!deadline_check(deadline, err))
+        return false;
+    time_t seconds = (time_t)deadline;
+    struct timespec until = {seconds, (long)((deadline - (double)seconds) * 1e9)};
+    if (deadline > 0)
+        pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until);
+    else
+        pthread_cond_wait(condition, lock);
+    return true;
+}
+
 int milliseconds_until(double deadline) {
     const double longest = 1e9;
     double left = (deadline - monotonic_seconds()) * 1000 + 1;

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <poll.h>
+#include <pthread.h>
 
 /* From now on SIGINT, SIGTERM and SIGHUP ask for a clean stop; a second one ends the process. */
 void interrupt_watch(void);
@@ -47,6 +48,11 @@ int milliseconds_until(double deadline);
 
 /* Fails with ERROR_INTERRUPTED or ERROR_TIMEOUT if a wait should end now. */
 MUST_USE bool deadline_check(double deadline, Error *err);
+
+/* Waits for a signal or the deadline, unless `deadline_check` fails. An interrupt does not wake it.
+ */
+MUST_USE bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double deadline,
+                             Error *err);
 
 enum { POLL_WATCH_LIMIT = 7 };
 /* Waits until one of the descriptors is ready, or fails as `deadline_check` does. */

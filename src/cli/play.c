@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "cli/running.h"
 #include "config/config.h"
+#include "config/project.h"
 #include "play/lint/lint.h"
 
 #include <unistd.h>
@@ -22,14 +23,17 @@ static bool play_work(Run *run, const Invocation *invocation, const void *contex
                       RunOutcome *outcome, Error *err) {
     const PlayOptions *options = context;
     StrList names = invocation->operands;
+    if (!config_override("guardrails", "--guardrails", options->guardrails, err))
+        return false;
+    if (!only_looks(options) && config_guardrails() != GUARDRAILS_ENFORCE)
+        run_connect_early(run);
     /* Every playbook is read before the first one changes anything. */
     Playbook **playbooks = arena_array(invocation->arena, Playbook *, names.count);
     for (size_t i = 0; i < names.count; i++)
         if (!playbook_load(run, names.items[i].ptr, &playbooks[i], err))
             return false;
     Listing listing = {options->running.list_hosts, options->list_tasks, options->list_tags};
-    if (!config_override("guardrails", "--guardrails", options->guardrails, err) ||
-        !(listing.hosts || listing.tasks || listing.tags || guardrails_apply(run, names, err)))
+    if (!(listing.hosts || listing.tasks || listing.tags || guardrails_apply(run, names, err)))
         return false;
     Buf text = {.arena = invocation->arena};
     for (size_t i = 0; i < names.count && *outcome == RUN_OK; i++)

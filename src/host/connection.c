@@ -2,17 +2,25 @@
 
 #include "base/interrupt.h"
 #include "host/call.h"
+#include "host/crowd.h"
 #include "host/image.h"
 #include "host/ssh.h"
 #include "wire/greeting.h"
 
+#include <limits.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 
+/* Each that is kept for the next run is one more process. */
+enum { SHARED_LOGIN_LIMIT = 1000 };
+
 typedef struct {
     pthread_mutex_t lock; /* held while logging in, so that others wait for that one login */
-    Link *link;
+    Link *link, *begun;
+    bool skips_sharing;
+    sem_t places;
     /* Those who waited for a login share its failure, or each would wait as long again. */
     atomic_uint failure_count;
     Arena *failure_arena;
@@ -23,6 +31,7 @@ struct Connections {
     pthread_mutex_t lock;
     Arena *arena;
     Value *logins; /* from a route's key to an object that holds its Login */
+    unsigned calls_per_login;
 };
 
 static const ObjectClass login_class = {.name = "login"};
@@ -40,16 +49,20 @@ static void connections_close(void *context) {
     for (size_t i = 0; i < logins->count; i++) {
         Login *login = login_of(logins->entries[i].value);
         link_release(&login->link);
+        link_release(&login->begun);
         if (login->failure_arena)
             arena_free(login->failure_arena);
     }
     arena_free(connections->arena);
 }
 
-Connections *connections_new(Arena *arena) {
+Connections *connections_new(Arena *arena, size_t calls_per_login) {
     signal(SIGPIPE, SIG_IGN);
     Connections *connections = arena_one(arena, Connections);
-    *connections = (Connections){.lock = PTHREAD_MUTEX_INITIALIZER, .arena = arena_new()};
+    *connections = (Connections){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .arena = arena_new(),
+                                 .calls_per_login =
+                                     calls_per_login ? (unsigned)calls_per_login : SEM_VALUE_MAX};
     connections->logins = map_new(connections->arena);
     arena_defer(arena, connections_close, connections);
     return connections;
@@ -68,6 +81,8 @@ static Login *find_login(Connections *connections, const Route *route, Arena *ar
     if (!object) {
         Login *login = arena_one(connections->arena, Login);
         pthread_mutex_init(&login->lock, NULL);
+        sem_init(&login->places, 0, connections->calls_per_login);
+        login->skips_sharing = connections->logins->count >= SHARED_LOGIN_LIMIT;
         object = value_object(connections->arena, &login_class, login);
         map_put(connections->arena, connections->logins,
                 value_string(connections->arena, buf_str(&key)), object);
@@ -76,14 +91,30 @@ static Login *find_login(Connections *connections, const Route *route, Arena *ar
     return login_of(object);
 }
 
+void connections_begin(Connections *connections, const Route *route) {
+    SCRATCH(scratch);
+    if (route->local || connections->logins->count >= LOGINS_AT_ONCE)
+        return;
+    Login *login = find_login(connections, route, scratch);
+    if (login->link || login->begun)
+        return;
+    login->begun = link_new(route);
+    if (!link_begin(login->begun, route, &(Error){.arena = scratch}))
+        link_release(&login->begun);
+}
+
 static bool connect_login(Login *login, const Call *call, Error *err) {
     Route route = *call->route;
     if (call->request->connect_timeout > 0) {
         route.timeout = call->request->connect_timeout;
         route.retries = 0;
     }
-    if (link_open(&route, call->deadline, &login->link, err))
+    route.skips_sharing = login->skips_sharing;
+    login->link = login->begun ? login->begun : link_new(&route);
+    login->begun = NULL;
+    if (link_open(login->link, &route, call->deadline, err))
         return true;
+    link_release(&login->link);
     if (err->kind == ERROR_UNREACHABLE) {
         if (login->failure_arena)
             arena_free(login->failure_arena);
@@ -143,9 +174,8 @@ static Request offer_full_agent(Arena *arena, Request request, const AgentImage 
     return request;
 }
 
-bool connections_call(Connections *connections, const Route *route, const Request *request,
-                      Arena *arena, Value **result, Error *err) {
-    Login *login = find_login(connections, route, arena);
+static bool call_with_any_agent(Login *login, const Route *route, const Request *request,
+                                Arena *arena, Value **result, Error *err) {
     if (!call_login(login, route, request, arena, result, err))
         return false;
     const AgentImage *image =
@@ -154,6 +184,16 @@ bool connections_call(Connections *connections, const Route *route, const Reques
         return true;
     Request again = offer_full_agent(arena, *request, image);
     return call_login(login, route, &again, arena, result, err);
+}
+
+bool connections_call(Connections *connections, const Route *route, const Request *request,
+                      Arena *arena, Value **result, Error *err) {
+    Login *login = find_login(connections, route, arena);
+    while (sem_wait(&login->places) < 0)
+        continue;
+    bool answered = call_with_any_agent(login, route, request, arena, result, err);
+    sem_post(&login->places);
+    return answered;
 }
 
 void connections_reset(Connections *connections, const Route *route) {

@@ -71,7 +71,10 @@ Str request_encode(Arena *arena, const Route *route, const Request *request);
 
 /* A run's open connections. They are closed when `arena` ends. */
 typedef struct Connections Connections;
-Connections *connections_new(Arena *arena);
+/* At most `calls_per_login` run on one host at a time; 0 is no limit. */
+Connections *connections_new(Arena *arena, size_t calls_per_login);
+/* Starts to log in without waiting, for a call that is sure to come. No call may be under way. */
+void connections_begin(Connections *connections, const Route *route);
 
 /* `*result` is a map in `arena`, also when the module failed. It is untrusted data. False means
  * that no result came: ERROR_UNREACHABLE, ERROR_TIMEOUT, ERROR_INTERRUPTED, or a become failure. */

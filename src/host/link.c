@@ -2,8 +2,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "host/bootstrap.h"
-#include "host/image.h"
+#include "host/login.h"
 #include "host/ssh.h"
 
 #include <errno.h>
@@ -32,11 +31,11 @@ struct Link {
     Arena *arena;
     atomic_size_t holders;
     bool local;
-    const char *hub_path;
+    Str address;
     pthread_mutex_t send_lock;
     pthread_mutex_t lock; /* guards what follows */
     pthread_cond_t changed;
-    Peer hub;
+    Session session;
     bool reading; /* one thread has `hub.heard` to itself */
     bool errors_ended;
     double last_heard;
@@ -44,67 +43,29 @@ struct Link {
     VEC(Slot) slots; /* by channel; the first is for pings */
 };
 
-static bool start_hub(Link *link, const Route *route, bool afresh, Error *err) {
-    if (!route->local)
-        return ssh_start(link->arena, route, "-T", bootstrap_login(link->arena, route, afresh),
-                         &link->hub, err);
-    const char *agent;
-    return agent_local_path(&agent, err) &&
-           peer_start(&link->hub, &(Program){.argv = WORDS(agent, "hub")}, TERMINAL_NONE, err);
-}
-
-static bool log_in(Link *link, const Route *route, double deadline, Error *err) {
-    for (bool afresh = false;; afresh = true) {
-        Greeting greeting = {.find_agent = agent_image_for,
-                             .deadline = deadline,
-                             .patience = 3 * (double)route->timeout};
-        if (!start_hub(link, route, afresh, err))
-            return false;
-        if (greeting_await(link->arena, &link->hub, &greeting, err)) {
-            link->hub_path = greeting.agent_path;
-            return true;
-        }
-        peer_finish(&link->hub, 0);
-        peer_close(&link->hub);
-        if (err->kind != ERROR_UNREACHABLE || !deadline_check(0, err))
-            return false;
-        if (afresh || !greeting.cache_failed)
-            return fail_context(err, route->local ? "The local agent failed" : SSH_FAILURE);
-    }
-}
-
-static bool log_in_patiently(Link *link, const Route *route, double deadline, Error *err) {
-    const double longest_pause = 30;
-    double pause = 0;
-    for (int64_t attempt = 0; !log_in(link, route, deadline, err); attempt++) {
-        /* Trying a refused password again could lock the account. */
-        bool refused =
-            route->login[LOGIN_PASSWORD].ptr && str_contains(err->message, S("Permission denied"));
-        if (err->kind != ERROR_UNREACHABLE || attempt == route->retries || refused ||
-            !interruptible_sleep(pause, err))
-            return false;
-        pause = MIN(pause * 2 + 1, longest_pause);
-    }
-    return true;
-}
-
-bool link_open(const Route *route, double deadline, Link **out, Error *err) {
+Link *link_new(const Route *route) {
     Arena *arena = arena_new();
     Link *link = arena_one(arena, Link);
     *link = (Link){.arena = arena,
                    .holders = 1,
                    .local = route->local,
+                   .address = str_copy(arena, route_address(route)),
                    .send_lock = PTHREAD_MUTEX_INITIALIZER,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER,
-                   .hub = PEER_NONE};
+                   .session = {arena, PEER_NONE}};
     vec_push(arena, &link->slots, (Slot){.state = SLOT_IDLE});
-    if (!log_in_patiently(link, route, deadline, err))
-        link_release(&link);
-    else
-        link->last_heard = monotonic_seconds();
-    *out = link;
     return link;
+}
+
+bool link_begin(Link *link, const Route *route, Error *err) {
+    return session_begin(&link->session, route, err);
+}
+
+bool link_open(Link *link, const Route *route, double deadline, Error *err) {
+    bool is_open = session_establish(&link->session, route, deadline, err);
+    link->last_heard = monotonic_seconds();
+    return is_open;
 }
 
 Link *link_hold(Link *link) {
@@ -116,18 +77,20 @@ void link_release(Link **link) {
     if (*link && --(*link)->holders == 0) {
         link_hang_up(*link);
         /* ssh ends only after the agents have, unless it cannot pass on what they still say. */
-        peer_close(&(*link)->hub);
+        peer_close(&(*link)->session.hub);
         arena_free((*link)->arena);
     }
     *link = NULL;
 }
 
 void link_hang_up(Link *link) {
-    fd_close(&link->hub.in);
+    if (!link->session.hub_path)
+        peer_finish(&link->session.hub, 0);
+    fd_close(&link->session.hub.in);
 }
 
 const char *link_hub_path(const Link *link) {
-    return link->hub_path;
+    return link->session.hub_path;
 }
 
 static bool report_failure(const Link *link, Error *err) {
@@ -136,11 +99,19 @@ static bool report_failure(const Link *link, Error *err) {
            fail_as(err, ERROR_UNREACHABLE, (Pos){0}, "%s", link->failure.ptr);
 }
 
+/* What a master knows of the cause, it tells nobody. */
+static Str last_words(const Link *link) {
+    const Peer *hub = &link->session.hub;
+    return !link->local && hub->status == SSH_FAILED && !queue_peek(&hub->complaints).len
+               ? str_format(link->arena, "Shared connection to %s closed.", link->address.ptr)
+               : peer_last_words(link->arena, hub);
+}
+
 /* Under the lock. Without a `reason`, the hub or ssh has ended by itself and may have said why. */
 static bool break_down(Link *link, Str reason, Error *err) {
     if (!link->failure.ptr) {
-        peer_finish(&link->hub, reason.ptr ? 0 : EXIT_SECONDS);
-        Str words = reason.ptr ? reason : peer_last_words(link->arena, &link->hub);
+        peer_finish(&link->session.hub, reason.ptr ? 0 : EXIT_SECONDS);
+        Str words = reason.ptr ? reason : last_words(link);
         link->failure =
             str_format(link->arena, "The %s was lost: %s",
                        link->local ? "local agent" : "ssh connection to the host", words.ptr);
@@ -165,7 +136,8 @@ bool channel_send(Channel *channel, Str frames, double deadline, Error *err) {
     Link *link = channel->link;
     pthread_mutex_lock(&link->send_lock);
     /* Half a frame would spoil the link for everyone, so a frame may finish late. */
-    bool sent = peer_write(&link->hub, frames, deadline > 0 ? deadline + STOP_SECONDS : 0, err);
+    bool sent =
+        peer_write(&link->session.hub, frames, deadline > 0 ? deadline + STOP_SECONDS : 0, err);
     pthread_mutex_unlock(&link->send_lock);
     if (sent || err->kind == ERROR_INTERRUPTED)
         return sent;
@@ -177,7 +149,7 @@ bool channel_send(Channel *channel, Str frames, double deadline, Error *err) {
 
 /* Called under the lock, which it lets go while it waits. */
 static bool read_more(Link *link, double deadline, Error *err) {
-    Peer *hub = &link->hub;
+    Peer *hub = &link->session.hub;
     struct pollfd watched[] = {{.fd = hub->out, .events = POLLIN},
                                {.fd = link->errors_ended ? -1 : hub->err, .events = POLLIN}};
     link->reading = true;
@@ -204,21 +176,13 @@ static bool discard(Link *link, const Frame *frame, Error *err) {
         return fail(err, "a frame came that nobody asked for") || reject(link, err);
     if (closed)
         slot->state = SLOT_FREE;
-    queue_drop(&link->hub.heard, frame->whole.len);
+    queue_drop(&link->session.hub.heard, frame->whole.len);
     pthread_cond_broadcast(&link->changed);
     return true;
 }
 
 static bool wait_for_turn(Link *link, double deadline, Error *err) {
-    if (!deadline_check(deadline, err))
-        return false;
-    time_t seconds = (time_t)deadline;
-    struct timespec until = {seconds, (long)((deadline - (double)seconds) * 1e9)};
-    if (deadline > 0)
-        pthread_cond_clockwait(&link->changed, &link->lock, CLOCK_MONOTONIC, &until);
-    else
-        pthread_cond_wait(&link->changed, &link->lock);
-    return true;
+    return condition_wait(&link->changed, &link->lock, deadline, err);
 }
 
 static bool is_busy(const Link *link, unsigned number) {
@@ -231,7 +195,7 @@ static bool await_frame(Link *link, unsigned number, double deadline, Frame *fra
         if (link->reading) {
             going =
                 link->failure.ptr ? report_failure(link, err) : wait_for_turn(link, deadline, err);
-        } else if (!frame_parse(queue_peek(&link->hub.heard), frame, err)) {
+        } else if (!frame_parse(queue_peek(&link->session.hub.heard), frame, err)) {
             going = reject(link, err);
         } else if (frame->kind == FRAME_INCOMPLETE) {
             going = link->failure.ptr ? report_failure(link, err) : read_more(link, deadline, err);
@@ -256,7 +220,7 @@ bool channel_receive(Channel *channel, double deadline, Frame *frame, Error *err
 void channel_done(Channel *channel, const Frame *frame) {
     Link *link = channel->link;
     pthread_mutex_lock(&link->lock);
-    queue_drop(&link->hub.heard, frame->whole.len);
+    queue_drop(&link->session.hub.heard, frame->whole.len);
     link->reading = false;
     pthread_cond_broadcast(&link->changed);
     pthread_mutex_unlock(&link->lock);
@@ -358,6 +322,6 @@ bool link_is_alive(Link *link, double patience) {
     pthread_mutex_unlock(&link->lock);
     if (!suspect || ask(&(Channel){.link = link}, FRAME_PING, FRAME_PING, patience))
         return alive;
-    peer_finish(&link->hub, 0);
+    peer_finish(&link->session.hub, 0);
     return false;
 }

@@ -7,8 +7,12 @@
 
 typedef struct Link Link;
 
-/* Logs in. The caller holds the link once. */
-MUST_USE bool link_open(const Route *route, double deadline, Link **out, Error *err);
+/* The caller holds it once. */
+Link *link_new(const Route *route);
+/* Starts to log in, and does not wait. This may be left out. */
+MUST_USE bool link_begin(Link *link, const Route *route, Error *err);
+/* Logs in. */
+MUST_USE bool link_open(Link *link, const Route *route, double deadline, Error *err);
 Link *link_hold(Link *link);
 /* The last holder to let go logs out. Accepts NULL. */
 void link_release(Link **link);

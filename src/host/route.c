@@ -83,7 +83,7 @@ SSH_SETTING(ssh_common_args, "ANSIBLE_SSH_COMMON_ARGS", "ssh_common_args",
 SSH_SETTING(ssh_extra_args, "ANSIBLE_SSH_EXTRA_ARGS", "ssh_extra_args",
             .summary = "The last options for ssh.");
 SSH_SETTING(control_path, "ANSIBLE_SSH_CONTROL_PATH", "control_path",
-            .summary = "The socket to share a login by, where ssh's options have ControlPersist.");
+            .summary = "The socket by which runs share a login.");
 SSH_SETTING(control_path_dir, "ANSIBLE_SSH_CONTROL_PATH_DIR", "control_path_dir",
             .fallback = "~/.ansible/cp", .summary = "The folder of those sockets.");
 SSH_SETTING(pkcs11_provider, "ANSIBLE_PKCS11_PROVIDER", "pkcs11_provider",

@@ -32,7 +32,7 @@ typedef struct {
 struct Route {
     bool local;
     Str login[LOGIN_OPTION_COUNT]; /* NUL-terminated; absent if unset */
-    bool check_host_key, use_terminal;
+    bool check_host_key, use_terminal, skips_sharing;
     int64_t timeout, retries, verbosity;
     Str async_folder;
     Become become;

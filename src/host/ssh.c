@@ -2,17 +2,17 @@
 
 #include "base/argv.h"
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "host/image.h"
+#include "host/sharing.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_VERBOSE = 3, SOCKET_NAME_LENGTH = 10 };
+enum { MOST_VERBOSE = 3 };
 
 typedef struct {
     Arena *arena;
@@ -23,11 +23,13 @@ static void add_option(Command *command, const char *option) {
     argv_add(&command->argv, "-o", option);
 }
 
-/* Quoted as ssh_config wants, so that the value stays one value. */
-static void add_text_option(Command *command, const char *name, Str value) {
-    Arena *arena = command->arena;
+const char *ssh_text_option(Arena *arena, const char *name, Str value) {
     value = str_replace(arena, str_replace(arena, value, S("\\"), S("\\\\")), S("\""), S("\\\""));
-    add_option(command, str_format(arena, "%s=\"%s\"", name, value.ptr).ptr);
+    return str_format(arena, "%s=\"%s\"", name, value.ptr).ptr;
+}
+
+static void add_text_option(Command *command, const char *name, Str value) {
+    add_option(command, ssh_text_option(command->arena, name, value));
 }
 
 static bool add_users_words(Command *command, const char *name, Str text, Error *err) {
@@ -60,32 +62,6 @@ static void add_login(Command *command, const Route *route) {
     add_option(command, str_format(arena, "ConnectTimeout=%lld", (long long)route->timeout).ptr);
 }
 
-static bool mentions(const Command *command, const char *option) {
-    for (size_t i = 0; i < command->argv.count; i++)
-        if (strcasestr(command->argv.items[i], option))
-            return true;
-    return false;
-}
-
-/* ControlPersist, if the user asks for it, works only with a socket. */
-static bool add_control_path(Command *command, const Route *route, Error *err) {
-    const Str *login = route->login;
-    if (!mentions(command, "ControlPersist") || mentions(command, "ControlPath") ||
-        !login[LOGIN_CONTROL_FOLDER].ptr)
-        return true;
-    Arena *arena = command->arena;
-    const char *folder = path_absolute(arena, path_expand(arena, login[LOGIN_CONTROL_FOLDER].ptr));
-    Str identity = str_format(arena, "%.*s %.*s %.*s", STR_ARG(login[LOGIN_HOST]),
-                              STR_ARG(login[LOGIN_PORT]), STR_ARG(login[LOGIN_USER]));
-    Str path = login[LOGIN_CONTROL_PATH].ptr
-                   ? str_replace(arena, login[LOGIN_CONTROL_PATH], S("%%"), S("%"))
-                   : str_format(arena, "%%(directory)s/%.*s", SOCKET_NAME_LENGTH,
-                                hash_text(arena, HASH_SHA256, identity).ptr);
-    add_text_option(command, "ControlPath",
-                    str_replace(arena, path, S("%(directory)s"), str_from(folder)));
-    return folder_make(folder, 0700, err);
-}
-
 /* ssh keeps the first value that it gets for an option, so the order is one of precedence. */
 static bool add_arguments(Command *command, const Route *route, Error *err) {
     const Str *login = route->login;
@@ -102,7 +78,7 @@ static bool add_arguments(Command *command, const Route *route, Error *err) {
     /* Without this, a host that loses power would be waited for without end. */
     add_option(command, "ServerAliveInterval=30");
     add_option(command, "EscapeChar=none");
-    return add_control_path(command, route, err);
+    return sharing_add_options(command->arena, route, &command->argv, err);
 }
 
 static void set(Command *command, const char *name, const char *value) {

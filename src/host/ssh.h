@@ -16,5 +16,7 @@ MUST_USE bool ssh_start(Arena *arena, const Route *route, const char *option, St
 /* The words of an ssh that lacks only the address and a command. With `env`, it is to run on the
  * controller, and gets there what it needs to ask for a password. */
 MUST_USE bool ssh_words(Arena *arena, const Route *route, Argv *words, Argv *env, Error *err);
-/* Retires the ControlMaster, if the user has set one up, so that the next login is a new one. */
+/* For -o, quoted as ssh_config wants, so that the value stays one value. */
+const char *ssh_text_option(Arena *arena, const char *name, Str value);
+/* Retires the ControlMaster, if there is one, so that the next login is a new one. */
 void ssh_stop_master(const Route *route);

@@ -11,13 +11,16 @@
 
 #include <stdlib.h>
 
+/* Where `forks` is not given, so many tasks at most are delegated to one host at a time. */
+enum { USUAL_CALLS_PER_LOGIN = 100 };
+
 SETTING(setting_forks) = {
     .name = "DEFAULT_FORKS",
     .type = SETTING_INT,
     .env = WORDS("ANSIBLE_FORKS", "MUSTER_FORKS"),
     .key = "forks",
     .ini = WORDS("defaults.forks"),
-    .fallback = "100",
+    .fallback = "500",
     .summary = "How many hosts may run a task at once.",
 };
 
@@ -114,20 +117,22 @@ static void run_close(void *resource) {
 
 bool run_open(Arena *arena, RunParts parts, const RunOptions *options, Run **out, Error *err) {
     Run *run = *out = arena_one(arena, Run);
-    *run = (Run){.arena = arena,
-                 .options = complete_options(arena, *options),
-                 .loader = template_env_loader(parts.templates),
-                 .templates = parts.templates,
-                 .inventory = parts.inventory,
-                 .extra_vars = parts.extra_vars,
-                 .report = parts.report,
-                 .connections = connections_new(arena),
-                 .pool = pool_new(arena),
-                 .playbook_folder = path_absolute(arena, "."),
-                 .merges_hashes = vars_merge_hashes(),
-                 .injects_facts = config_bool(&setting_inject_facts),
-                 .awaits_start = options->start_at_task != NULL,
-                 .stepping = options->step};
+    *run = (Run){
+        .arena = arena,
+        .options = complete_options(arena, *options),
+        .loader = template_env_loader(parts.templates),
+        .templates = parts.templates,
+        .inventory = parts.inventory,
+        .extra_vars = parts.extra_vars,
+        .report = parts.report,
+        .connections = connections_new(
+            arena, options->forks || config_is_set(&setting_forks) ? 0 : USUAL_CALLS_PER_LOGIN),
+        .pool = pool_new(arena),
+        .playbook_folder = path_absolute(arena, "."),
+        .merges_hashes = vars_merge_hashes(),
+        .injects_facts = config_bool(&setting_inject_facts),
+        .awaits_start = options->start_at_task != NULL,
+        .stepping = options->step};
     arena_defer(arena, run_close, run);
     magic_prepare(run);
     if (!run_sync_hosts(run, err))

@@ -14,6 +14,7 @@ typedef struct {
     int verbosity;
     bool check_mode, diff_mode;
     bool force_handlers, flush_cache, step;
+
     const char *start_at_task;
     const char *limit;
     StrList tags, skip_tags; /* each may hold several, split by commas */
@@ -31,6 +32,8 @@ typedef struct {
 MUST_USE bool run_open(Arena *arena, RunParts parts, const RunOptions *options, Run **out,
                        Error *err);
 
+/* Says that what is loaded next will be run, so that its first logins may start as it loads. */
+void run_connect_early(Run *run);
 /* Reads a playbook, by its path or its name in a collection, and all that it imports. */
 MUST_USE bool playbook_load(Run *run, const char *name, Playbook **out, Error *err);
 /* A playbook from a list of plays that is already a value. */

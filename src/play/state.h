@@ -82,6 +82,8 @@ struct Run {
     VarStore statistics; /* from set_stats */
     bool awaits_start;   /* no host has reached the task of --start-at-task */
     bool stepping;
+    bool connects_early;
+    Play *first_play; /* with that, until the next entry of the playbook is loaded */
     uint64_t tasks_started;
     _Atomic uint64_t costly_steps[251]; /* not worth rehearsing; a cache */
 };
@@ -117,6 +119,8 @@ MUST_USE bool run_enter_folder(Run *run, const char *folder, Error *err);
 /* NULL if the inventory has no such host. */
 HostState *run_host(const Run *run, Str name);
 HostSet run_states(const Run *run, Arena *arena, HostList hosts);
+/* Starts the logins that the run's first play is sure to begin with. */
+void play_connect_early(Run *run, Play *play);
 /* Lists again the hosts that have not failed, after one has failed or been cleared. */
 void play_list_remaining(PlayRun *play_run);
 

@@ -211,6 +211,9 @@ static bool add_entry(Run *run, Playbook *playbook, PlaySource entry, Pos pos, E
         return fail_syntax(err, pos,
                            "playbook entries must be either valid plays or 'import_playbook' "
                            "statements");
+    if (run->first_play)
+        play_connect_early(run, run->first_play);
+    run->first_play = NULL;
     const Value *key = import_key(entry.source);
     if (key)
         return add_import(run, playbook, entry.source, key, entry.import, entry.folder, err);
@@ -218,6 +221,8 @@ static bool add_entry(Run *run, Playbook *playbook, PlaySource entry, Pos pos, E
     if (!play_load(run, run->arena, entry, &play, err))
         return false;
     vec_push(run->arena, &playbook->plays, play);
+    run->first_play = run->connects_early ? play : NULL;
+    run->connects_early = false;
     return true;
 }
 

@@ -197,6 +197,10 @@ bool flow_step(Flow flow, const Step *step, HostSet hosts, Error *err) {
            fail_as(err, ERROR_INTERRUPTED, (Pos){0}, "User interrupted execution");
 }
 
+bool flow_always_gathers(void) {
+    return strcmp(config_string(&setting_gathering), "implicit") == 0;
+}
+
 static bool gather_facts(Flow flow, HostSet hosts, Error *err) {
     SCRATCH(scratch);
     const PlayRun *play_run = flow.play_run;

@@ -27,6 +27,8 @@ typedef struct {
 /* The whole of the current batch's play. */
 MUST_USE bool flow_play(PlayRun *play_run, HostSet hosts, Error *err);
 MUST_USE bool flow_step(Flow flow, const Step *step, HostSet hosts, Error *err);
+/* Whether a play that does not say gathers facts from every host. */
+bool flow_always_gathers(void);
 /* Whether tags let the task run. Those that cannot be evaluated are reported when it is reached. */
 bool flow_selects(Flow flow, const Step *task);
 /* Sends a host on its way to the next `rescue` or `always`, or out of the run. */

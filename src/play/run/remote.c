@@ -78,7 +78,7 @@ bool action_route(ActionCall *call, const Route **route, Error *err) {
         if (!read_route_keywords(attempt, &keywords, err) ||
             !route_resolve(&templar, host_name(attempt->target), &keywords, &attempt->route, err))
             return false;
-        if (call->verbosity >= ROUTE_VERBOSITY && !call->no_log && !attempt->execution->scout)
+        if (call->verbosity >= ROUTE_VERBOSITY && !call->no_log && !rehearsal_is_on())
             report_emit(scope.run->report,
                         &(Event){.kind = EVENT_NOTE,
                                  .text = route_describe(call->arena, attempt->route),
