@@ -54,7 +54,8 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
     if (connection->phase == PHASE_IDLE)
         connection_enter(connection, PHASE_RECEIVING);
     set_received(connection, connection->received_bytes + change->n_added + PIECE_COST);
-    if (libevent.evbuffer_get_length(input) > server->limits.body + HEADER_LIMIT)
+    bool is_streaming = connection->exchange && connection->exchange->is_streaming;
+    if (is_streaming || libevent.evbuffer_get_length(input) > server->limits.body + HEADER_LIMIT)
         close_soon(connection);
     else if (server->received_bytes > BODY_MEMORY_LIMIT)
         close_largest(server);

@@ -138,7 +138,7 @@ MUST_USE bool tls_open(Server *server, Error *err);
 bool tls_has_name(const Server *server, Str name);
 
 /* connection.c */
-struct bufferevent *connection_accept(struct event_base *base, void *server);
+struct bufferevent *connection_accept(struct event_base *base, void *context);
 Connection *connection_of(Server *server, struct evhttp_request *wire);
 void connection_enter(Connection *connection, ConnectionPhase phase);
 /* Those whose clients the server waits for. */
@@ -152,7 +152,7 @@ const char *malformed_reason(const Request *request);
 bool malformed_reword(Connection *connection);
 
 /* exchange.c */
-void exchange_begin(struct evhttp_request *wire, void *server);
+void exchange_begin(struct evhttp_request *wire, void *context);
 void exchange_hand_over(Exchange *exchange, void (*work)(Exchange *), void (*resume)(Exchange *));
 void exchange_take_back(Exchange *exchange);
 void exchange_write_headers(Exchange *exchange);

@@ -1,8 +1,7 @@
 /* The web page's files. They hold no data, so anyone may have them. */
 #include "server/page.h"
+#include "base/hash.h"
 #include "server/http/internal.h"
-
-#include <inttypes.h>
 
 static const struct {
     const char *suffix, *type;
@@ -39,7 +38,8 @@ bool page_serves(const Request *request) {
 
 static bool serve_file(Request *request, Error *err UNUSED) {
     const EmbeddedSource *file = file_at(request->path);
-    Str tag = str_format(request->arena, "\"%016" PRIx64 "\"", str_hash(file->text));
+    Str tag = str_format(request->arena, "\"%s\"",
+                         hash_text(request->arena, HASH_SHA256, file->text).ptr);
     reply_header(request, "ETag", tag.ptr);
     reply_header(request, "Cache-Control", "no-cache");
     if (str_contains(request_header(request, "If-None-Match"), tag))
