@@ -108,6 +108,12 @@ typedef struct {
 
 typedef VEC(Error) Problems;
 
+/* A PlanSource's, from texts "name=value" or from a JSON object, in which null sets nothing. */
+MUST_USE bool plan_overrides_parse(Arena *arena, StrList assignments, const Value **out,
+                                   Error *err);
+MUST_USE bool plan_overrides_from(Arena *arena, const Value *variables, const Value **out,
+                                  Error *err);
+bool plan_name_is_valid(Str name);
 /* `assignments` are "name=value". The path "-" is standard input. */
 MUST_USE bool plan_source_read(Arena *arena, const char *path, StrList assignments, PlanSource *out,
                                Error *err);

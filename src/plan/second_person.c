@@ -24,6 +24,21 @@ Str approval_heading(Str prevent_self_approval) {
                                                                    : S(PLAN_ASKS_APPROVAL);
 }
 
+/* "ana" of "token:ana", "oidc:ana@example.org" and "ana@web1". */
+static Str bare_name(Str actor) {
+    size_t colon = str_find_last(actor, S(":"));
+    actor = str_skip(actor, colon == STR_NOT_FOUND ? 0 : colon + 1);
+    return str_slice(actor, 0, str_find(actor, S("@")));
+}
+
+/* An outside tool has its own names for people, so one that may be the submitter's counts as it. */
+static bool may_be_same(Str submitter, Str actor) {
+    if (!str_take_prefix(&actor, S(CALLBACK_ACTOR)))
+        return str_equal(submitter, actor);
+    return str_is(actor, CALLBACK_NOBODY) ||
+           str_equal_folded(bare_name(submitter), bare_name(actor));
+}
+
 bool approval_excludes(const PlanRecord *plan, Str message, Str actor) {
     if (!str_starts_with(message, S(STRICT_HEADING)) &&
         !config_bool(&setting_prevent_self_approval))
@@ -32,7 +47,7 @@ bool approval_excludes(const PlanRecord *plan, Str message, Str actor) {
     if (token_is_set(plan->submitted_digest) && !token_equal(plan->submitted_digest, plan->digest))
         return true;
     for (Str rest = plan->submitters, submitter; str_next_line(&rest, &submitter);)
-        if (str_equal(submitter, actor))
+        if (may_be_same(submitter, actor))
             return true;
     return false;
 }

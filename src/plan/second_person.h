@@ -3,6 +3,10 @@
 
 #include "plan/state.h"
 
+/* Before the name that a callback gives for who has decided, which nobody has checked. */
+#define CALLBACK_ACTOR "callback:"
+#define CALLBACK_NOBODY "unnamed"
+
 /* The parameter that asks for this, for each executor of approvals. */
 #define ARG_PREVENT_SELF_APPROVAL(Struct)                                                          \
     ARG_BOOL(Struct, prevent_self_approval, .fallback = "false",                                   \

@@ -2,6 +2,7 @@
 
 #include "base/accounts.h"
 #include "base/hash.h"
+#include "base/utf8.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,6 +10,15 @@
 #include <unistd.h>
 
 enum { PAGE_ENTRIES = 1000 };
+
+Str audit_quote(Arena *arena, Str text, size_t limit) {
+    Buf out = {.arena = arena};
+    while (text.len && out.len < limit) {
+        uint32_t code = utf8_next(&text);
+        utf8_add(&out, utf8_is_printable(code) ? code : '?');
+    }
+    return buf_str(&out);
+}
 
 Str audit_local_actor(Arena *arena) {
     const UserAccount *user = user_by_id(arena, geteuid());

@@ -16,6 +16,9 @@ typedef VEC(AuditEntry) AuditEntries;
 /* Who runs this process: "ana@web1", or "root@web1 (sudo by ana)". */
 Str audit_local_actor(Arena *arena);
 
+/* Text that a stranger chose, made printable and cut after about `limit` bytes. */
+Str audit_quote(Arena *arena, Str text, size_t limit);
+
 /* Entries are added inside the transaction of the change that they record. */
 MUST_USE bool audit_append(const Transaction *transaction, const AuditEntry *entries, size_t count,
                            Error *err);

@@ -4,6 +4,7 @@
 #include "cli/plan/service.h"
 #include "plan/control.h"
 #include "plan/show/schema.h"
+#include "server/hooks/listener.h"
 
 typedef struct {
     Service service;
@@ -35,6 +36,7 @@ static bool local_apply(Service *service, const Plan *plan, Delivery delivery, P
     if (!delivery.drive.parallel)
         delivery.drive.parallel = DEFAULT_PARALLEL;
     return open_store(local, delivery.drive.dry_run ? STORE_PEEK : STORE_CREATE, err) &&
+           (delivery.drive.dry_run || listener_start(local->arena, local->store, plan, err)) &&
            plan_drive(local->store, plan, &delivery.drive, outcome, err);
 }
 

@@ -1,6 +1,8 @@
 /* One plan's part of the engine's turn. */
 #include "plan/driver/driver.h"
 
+#include "plan/executors/outside/callbacks.h"
+
 #include <math.h>
 
 static void halt_errands(const Errands *errands, Halt halt) {
@@ -17,11 +19,8 @@ void driver_wind_down(Driver *driver) {
 
 void driver_leave(Driver *driver) {
     driver_wind_down(driver);
-    for (size_t i = driver->active.count; i-- > 0;) {
-        Errand *errand = driver->active.items[i];
-        if (errand->work.kind != WORK_ACT || action_is_detached(driver, errand->work.index))
-            errand_halt(errand, ERRAND_SUSPENDED);
-    }
+    for (size_t i = driver->active.count; i-- > 0;)
+        errand_leave(driver->active.items[i]);
 }
 
 static bool may_start(const Driver *driver) {
@@ -103,6 +102,22 @@ static void follow_record(Driver *driver, const PlanRecord *stored) {
         driver_wind_down(driver);
 }
 
+/* Of many actions that wait for callbacks, only those that have got one need a thread. */
+static bool call_errands(Driver *driver, Error *err) {
+    SCRATCH(scratch);
+    const Value *called_back = NULL;
+    for (size_t i = 0; i < driver->active.count; i++) {
+        const PlanAction *action = driver->active.items[i]->job->inside->action;
+        if (action->executor->is_custom && !called_back &&
+            !callbacks_with_news(scratch, driver->host.store, driver->state.record.id, &called_back,
+                                 err))
+            return false;
+        if (!action->executor->is_custom || map_get_str(called_back, action->name))
+            errand_call(driver->active.items[i]);
+    }
+    return true;
+}
+
 static bool read_requests(Driver *driver, Error *err) {
     SCRATCH(scratch);
     PlanRecord stored;
@@ -111,9 +126,7 @@ static bool read_requests(Driver *driver, Error *err) {
         return false;
     driver->journal.heard_calls = stored.calls;
     follow_record(driver, &stored);
-    for (size_t i = 0; i < driver->active.count; i++)
-        errand_call(driver->active.items[i]);
-    return true;
+    return call_errands(driver, err);
 }
 
 void driver_take_news(Driver *driver) {

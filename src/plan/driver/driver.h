@@ -24,7 +24,7 @@ typedef struct {
     Work work;
     Stop *stop;
     _Atomic Halt halt;
-    double started, deadline, note_at, wake_at; /* monotonic; 0 for never */
+    double started, deadline, note_at, wake_at, leave_at; /* monotonic; 0 for never */
     bool has_thread, is_dozing, was_called, is_last_call;
     unsigned failures; /* of a notice */
     int noted_process;
@@ -166,6 +166,8 @@ void inbox_read(Engine *engine);
 Errand *errand_new(Driver *driver, Purpose purpose, Work work);
 void errand_start(Errand *errand);
 void errand_halt(Errand *errand, Halt halt);
+/* Its process is about to end, and leaves work that can go on without it. */
+void errand_leave(Errand *errand);
 void errand_call(Errand *errand);
 /* Enforces time limits, wakes those that doze, and notes processes. */
 void errands_tend(Driver *driver);

@@ -8,7 +8,7 @@
 
 /* Most programs end sooner, and noting their process would only cost a write. */
 static const double NOTE_AFTER_SECONDS = 0.02;
-enum { GIVING_UP_SECONDS = 10, LONGEST_NOTICE_PAUSE_SECONDS = 60 };
+enum { GIVING_UP_SECONDS = 10, LINGERING_SECONDS = 5, LONGEST_NOTICE_PAUSE_SECONDS = 60 };
 
 bool action_is_detached(const Driver *driver, size_t index) {
     const PlanAction *action = &driver->state.plan->actions.items[index];
@@ -65,8 +65,14 @@ Errand *errand_new(Driver *driver, Purpose purpose, Work work) {
     job->is_rejoining = work.is_rejoining;
     job->last_outputs = record_outputs(arena, record);
     job->inside->owner = errand;
-    *errand = (Errand){{run_errand, come_back}, arena, driver, purpose, job, work,
-                       .process = str_copy(arena, record->process), .err = {.arena = arena}};
+    *errand = (Errand){{run_errand, come_back},
+                       arena,
+                       driver,
+                       purpose,
+                       job,
+                       work,
+                       .process = str_copy(arena, record->process),
+                       .err = {.arena = arena}};
     if (purpose == ERRAND_WORK && (work.kind == WORK_AWAIT || work.is_healing))
         errand->leftover = record->effort;
     if (purpose == ERRAND_NOTICE)
@@ -116,7 +122,8 @@ static Result result_of(const Errand *errand) {
 
 static bool is_still_awaited(const Errand *notice) {
     const ActionRecord *record = &notice->driver->state.actions[notice->work.index];
-    return record->status == PLAN_WAITING && token_equal(record->tried, notice->job->inside->effort);
+    return record->status == PLAN_WAITING &&
+           token_equal(record->tried, notice->job->inside->effort);
 }
 
 static void repeat_notice(const Errand *failed, Str cause) {
@@ -203,6 +210,7 @@ static void come_back(Chore *chore) {
     }
     engine_stir(errand->driver);
     errand->is_dozing = errand->job->is_rejoining = true;
+    errand->err = (Error){.arena = errand->arena};
     errand->note_at = 0;
     errand->wake_at = errand->was_called ? errand->started : deadline_after(inside->doze_seconds);
     if (errand->halt != ERRAND_GOES_ON)
@@ -244,6 +252,15 @@ void errand_halt(Errand *errand, Halt halt) {
         stop_raise(errand->stop);
 }
 
+/* A custom executor may give its result only once, so that is waited for a little. */
+void errand_leave(Errand *errand) {
+    if (errand->job->inside->action->executor->is_custom)
+        errand->leave_at = deadline_after(LINGERING_SECONDS);
+    else if (errand->work.kind != WORK_ACT ||
+             action_is_detached(errand->driver, errand->work.index))
+        errand_halt(errand, ERRAND_SUSPENDED);
+}
+
 void errand_call(Errand *errand) {
     errand->was_called = true;
     if (errand->is_dozing)
@@ -271,6 +288,11 @@ static void tend(Errand *errand, double now) {
     if (is_due(errand->deadline, now)) {
         errand->deadline = 0;
         errand_halt(errand, ERRAND_TIMED_OUT);
+    } else if (is_due(errand->leave_at, now)) {
+        /* One that has a thread may be waiting for a direct result. */
+        errand->leave_at = now + 1;
+        if (errand->is_dozing)
+            errand_halt(errand, ERRAND_SUSPENDED);
     } else if (is_due(errand->note_at, now)) {
         note_process(errand, now);
     } else if (is_due(errand->wake_at, now)) {
@@ -294,8 +316,9 @@ static double earliest_of(Errands errands) {
     double earliest = 0;
     for (size_t i = 0; i < errands.count; i++) {
         const Errand *errand = errands.items[i];
-        earliest = deadline_sooner(deadline_sooner(earliest, errand->wake_at),
-                                   deadline_sooner(errand->deadline, errand->note_at));
+        earliest = deadline_sooner(
+            deadline_sooner(deadline_sooner(earliest, errand->leave_at), errand->wake_at),
+            deadline_sooner(errand->deadline, errand->note_at));
     }
     return earliest;
 }

@@ -1,8 +1,10 @@
 /* A plan's file as a whole. */
 #include "base/file.h"
 #include "base/path.h"
+#include "base/utf8.h"
 #include "plan/load/load.h"
 #include "plan/tenancy.h"
+#include "value/json.h"
 #include "value/yaml.h"
 
 #include <ctype.h>
@@ -21,15 +23,42 @@ static bool read_text(Arena *arena, const char *path, Str *text, Error *err) {
            fail(err, "%s: a plan has at most %d MiB", path, PLAN_SIZE_LIMIT >> 20);
 }
 
-bool plan_source_read(Arena *arena, const char *path, StrList assignments, PlanSource *out,
-                      Error *err) {
+bool plan_overrides_parse(Arena *arena, StrList assignments, const Value **out, Error *err) {
     Value *overrides = map_new(arena);
+    *out = overrides;
     for (size_t i = 0; i < assignments.count; i++) {
         Str name, value;
         if (!str_cut(assignments.items[i], S("="), &name, &value) || !name.len)
             return fail(err, "--var takes NAME=VALUE, not '%.*s'", STR_ARG(assignments.items[i]));
         map_set_str(arena, overrides, name, value_string(arena, value));
     }
+    return true;
+}
+
+bool plan_overrides_from(Arena *arena, const Value *variables, const Value **out, Error *err) {
+    Value *overrides = map_new(arena);
+    *out = overrides;
+    for (size_t i = 0; i < map_count(variables); i++) {
+        MapEntry entry = variables->entries[i];
+        Buf text = {.arena = arena};
+        if (entry.value->kind == VALUE_STRING)
+            buf_add(&text, entry.value->text);
+        else if (!json_write(&text, entry.value, &(JsonStyle){.keep_unicode = true}, err))
+            return false;
+        if (!utf8_is_valid(buf_str(&text)) || str_has_byte(buf_str(&text), '\0'))
+            return fail_as(err, ERROR_USAGE, (Pos){0}, "the variable '%s' is not text",
+                           entry.key->text.ptr);
+        if (!value_is_none(entry.value))
+            map_put(arena, overrides, entry.key, value_borrow(arena, buf_str(&text)));
+    }
+    return true;
+}
+
+bool plan_source_read(Arena *arena, const char *path, StrList assignments, PlanSource *out,
+                      Error *err) {
+    const Value *overrides;
+    if (!plan_overrides_parse(arena, assignments, &overrides, err))
+        return false;
     *out = (PlanSource){.file = path,
                         .folder = path_parent(arena, path_absolute(arena, path)),
                         .overrides = overrides};
@@ -64,7 +93,7 @@ static void expect_text(Loading *loading, const Value *document, const char *key
         problem(loading, value_pos(value ? value : document), "%s must be %s", key, wanted);
 }
 
-static bool is_plan_name(Str name) {
+bool plan_name_is_valid(Str name) {
     enum { LIMIT = 253 };
     for (size_t i = 0; i < name.len; i++)
         if (!isalnum((unsigned char)name.ptr[i]) &&
@@ -82,7 +111,7 @@ static void load_metadata(Loading *loading, const Value *document) {
     loading->plan->name = imposed.ptr ? imposed : static_text(loading, metadata, "name");
     if (!name)
         problem(loading, value_pos(metadata ? metadata : document), "a plan needs a metadata.name");
-    else if (loading->plan->name.ptr && !is_plan_name(loading->plan->name))
+    else if (loading->plan->name.ptr && !plan_name_is_valid(loading->plan->name))
         problem(loading, value_pos(name),
                 "a plan's name is up to 253 letters, digits, '-', '.' and '_', not '%s'",
                 loading->plan->name.ptr);

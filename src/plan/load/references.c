@@ -10,7 +10,8 @@ typedef struct {
     Loading *loading;
     size_t index;
     PlanAction *action;
-    Buf *digest; /* takes the variables that are read; NULL for a condition */
+    Buf *digest;             /* takes the variables that are read; NULL for a condition */
+    bool is_in_secret_field; /* of an approval, which shows its other fields */
 } Reader;
 
 static StrList after_first(StrList path) {
@@ -28,7 +29,7 @@ static bool read_secret(Reader *reader, StrList path, Error *err) {
     const Plan *plan = reader->loading->plan;
     if (!reader->digest)
         return fail(err, "when cannot read a secret");
-    if (reader->action->nature == NATURE_APPROVAL)
+    if (reader->action->nature == NATURE_APPROVAL && !reader->is_in_secret_field)
         return fail(err, "an approval cannot show a secret");
     Suggestion near = {.typed = path.count ? path.items[0] : S("")};
     bool found = false;
@@ -158,6 +159,12 @@ static void read_template(Reader *reader, const Value *text) {
                     err.message.ptr);
 }
 
+static bool is_secret_field(const PlanAction *action, const Value *name) {
+    SCRATCH(scratch);
+    const ArgSpec *spec = args_find(executor_parameters(scratch, action->executor), name->text);
+    return spec && spec->secret;
+}
+
 static void read_templates(Reader *reader, const Value *value) {
     if (plan_is_template(value))
         read_template(reader, value);
@@ -168,6 +175,8 @@ static void read_templates(Reader *reader, const Value *value) {
                                   ? go_sorted_entries(reader->loading->arena, value)
                                   : NULL;
     for (size_t i = 0; entries && i < value->count; i++) {
+        if (value == reader->action->parameters && reader->action->nature == NATURE_APPROVAL)
+            reader->is_in_secret_field = is_secret_field(reader->action, entries[i].key);
         read_templates(reader, entries[i].key);
         read_templates(reader, entries[i].value);
     }

@@ -37,7 +37,8 @@ bool server_start(Arena *arena, Store *store, const ServerOptions *options, Serv
                        .floods = floods_new(own),
                        .metrics = metrics_new(own)};
     arena_defer(arena, end_server, server);
-    if (!schemas_load(own, &server->schemas, err) || !site_open(own, &server->site, err) ||
+    if (!schemas_load(own, &server->schemas, err) ||
+        !site_open(own, options->loopback, &server->site, err) ||
         !(options->callbacks_only ? gate_open_for_callbacks : gate_open)(own, store, &server->gate,
                                                                          err) ||
         !loop_open(server, err) || !tls_open(server, err) || !streams_open(server, err) ||

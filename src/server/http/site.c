@@ -166,8 +166,8 @@ static bool resolve(const char *name, const char *port, Address *address, Error 
     return true;
 }
 
-static bool read_address(Arena *arena, Str *name, Address *address, Error *err) {
-    Str given = value_text(config_value(&setting_listen)), port;
+static bool read_address(Arena *arena, Str given, Str *name, Address *address, Error *err) {
+    Str port;
     uint64_t number;
     if (str_to_unsigned(given, &number))
         given = str_format(arena, "127.0.0.1:%s", given.ptr);
@@ -204,25 +204,31 @@ static const char *spell_url(Arena *arena, const Site *site, Str name, const Add
         .ptr;
 }
 
-bool site_open(Arena *arena, Site *site, Error *err) {
-    Str name;
-    Address address = {0};
-    *site = (Site){.listener = -1,
-                   .certificate = config_string(&setting_certificate),
-                   .key = config_string(&setting_key),
-                   .is_behind_proxy = config_bool(&setting_behind_proxy)};
+static bool read_settings(Arena *arena, Site *site, Error *err) {
+    site->certificate = config_string(&setting_certificate);
+    site->key = config_string(&setting_key);
+    site->is_behind_proxy = config_bool(&setting_behind_proxy);
     if (!site->certificate != !site->key)
         return fail_usage(err, "--tls-cert and --tls-key go together");
-    if (!read_names(arena, site, err) || !read_address(arena, &name, &address, err))
+    return read_names(arena, site, err);
+}
+
+bool site_open(Arena *arena, const char *loopback, Site *site, Error *err) {
+    Str name;
+    Address address = {0};
+    const char *listen = loopback ? loopback : config_string(&setting_listen);
+    *site = (Site){.listener = -1};
+    if ((!loopback && !read_settings(arena, site, err)) ||
+        !read_address(arena, str_from(listen), &name, &address, err))
         return false;
     if (!is_loopback(&address) && !site->certificate && !site->is_behind_proxy)
         return fail_usage(err,
                           "%s is not a loopback address, so it needs TLS: give --tls-cert and "
                           "--tls-key, or --behind-tls-proxy if a proxy provides it",
-                          config_string(&setting_listen));
+                          listen);
     arena_defer(arena, close_listener, site);
     if (!listen_on(site, &address))
-        return fail_errno(err, "cannot listen on %s", config_string(&setting_listen));
+        return fail_errno(err, "cannot listen on %s", listen);
     site->is_on_all_addresses = is_wildcard(&address);
     site->address = spell_url(arena, site, name, &address);
     if (!site->url)

@@ -13,8 +13,9 @@ typedef struct {
     StrList names;
 } Site;
 
-/* Binds as the settings say. The socket is closed when `arena` ends. */
-MUST_USE bool site_open(Arena *arena, Site *site, Error *err);
+/* Binds as the settings say, or as ServerOptions' `loopback`. The socket is closed when `arena`
+ * ends. */
+MUST_USE bool site_open(Arena *arena, const char *loopback, Site *site, Error *err);
 
 /* Splits NAME, NAME:PORT or [IPV6]:PORT. The name loses its brackets, and the port may be absent.
  */

@@ -2,7 +2,6 @@
 
 #include "base/interrupt.h"
 #include "base/thread.h"
-#include "base/utf8.h"
 #include "store/audit.h"
 
 #include <inttypes.h>
@@ -131,30 +130,21 @@ static void count(Refusals *refusals, const AuditEntry *entry) {
              (Tally){str_copy(tallies->arena, actor), str_copy(tallies->arena, entry->detail), 1});
 }
 
-/* A caller chose this text. */
-static Str quoted(Arena *arena, Str text) {
-    Buf out = {.arena = arena};
-    while (text.len && out.len < QUOTE_LIMIT) {
-        uint32_t code = utf8_next(&text);
-        utf8_add(&out, utf8_is_printable(code) ? code : '?');
-    }
-    return buf_str(&out);
-}
-
 void refusals_add(Refusals *refusals, Request *request, Str plan, Str reason) {
     Arena *arena = request->arena;
     const Route *route = request->route;
     bool is_known = request->identity.actor.len;
     /* Another path may hold a secret, as that of a callback does. */
     bool names_object = route->guard == GUARD_POLICY || route->guard == GUARD_FILTER;
-    Str path = names_object ? quoted(arena, request->path) : str_from(route->path);
+    Str path =
+        names_object ? audit_quote(arena, request->path, QUOTE_LIMIT) : str_from(route->path);
     AuditEntry entry = {
         .at = wall_milliseconds(),
         .actor = is_known ? request->identity.actor : S("anonymous"),
         .event = S("Refused"),
-        .plan = quoted(arena, plan),
+        .plan = audit_quote(arena, plan, QUOTE_LIMIT),
         .detail = str_format(arena, "%s %s from %.*s: %s", route->method, path.ptr,
-                             STR_ARG(request->peer), quoted(arena, reason).ptr),
+                             STR_ARG(request->peer), audit_quote(arena, reason, QUOTE_LIMIT).ptr),
     };
     bool is_single = request_note_refusal(request);
     pthread_mutex_lock(&refusals->lock);

@@ -6,8 +6,7 @@
 #include "plan/show/describe.h"
 #include "plan/template.h"
 
-/* Empty if the plan is to get a workspace. */
-static Str folder_on_server(const Remote *remote, const PlanSource *source) {
+Str remote_folder(const Remote *remote, const PlanSource *source) {
     if (remote->options.folder)
         return str_from(remote->options.folder);
     return http_is_loopback(remote->url.ptr) ? str_from(source->folder) : S("");
@@ -19,7 +18,7 @@ static Value *describe_source(const Remote *remote, const PlanSource *source) {
     map_set_text(arena, body, "text", source->text);
     map_set(arena, body, "variables", source->overrides);
     map_set_text(arena, body, "file", str_from(source->file));
-    map_set_text(arena, body, "folder", folder_on_server(remote, source));
+    map_set_text(arena, body, "folder", remote_folder(remote, source));
     map_set_text(arena, body, "commit", source->commit);
     return body;
 }
@@ -81,7 +80,7 @@ bool remote_load(Service *service, PlanSource source, const Plan **out, Error *e
                      describe_source(remote, &plan->source), &answer, err))
         return false;
     service->problems = problems;
-    if (is_loaded && !folder_on_server(remote, &source).len)
+    if (is_loaded && !remote_folder(remote, &source).len)
         warn_of_local_files(arena, plan);
     return is_loaded || fail(err, "the server takes the plan, but this muster cannot read it");
 }

@@ -22,7 +22,7 @@ enum { SECRET_SIZE = 32, ADDRESS_LIMIT = 2048, NOTES_LIMIT = 1 << 20 };
     " JOIN actions ON actions.plan_id = callbacks.plan_id AND actions.name = callbacks.action"
 #define SELECT_CALLBACKS                                                                           \
     "SELECT hash, plans.id, plans.name, action, callbacks.effort, " IS_AWAITED                     \
-    ", masks, is_accepted, notes, result" FROM_CALLBACKS
+    ", masks, is_accepted, notes, result, address" FROM_CALLBACKS
 
 static struct {
     pthread_mutex_t lock;
@@ -65,6 +65,22 @@ bool callbacks_awaited_address(Arena *arena, Store *store, Str plan_name, Str *o
     return true;
 }
 
+bool callbacks_with_news(Arena *arena, Store *store, int64_t plan_id, const Value **out,
+                         Error *err) {
+    const Value *rows;
+    Value *names = map_new(arena);
+    *out = names;
+    if (!store_query(arena, store,
+                     SQL("SELECT action" FROM_CALLBACKS " WHERE callbacks.plan_id = $1"
+                         " AND (result <> '' OR notes <> '') AND " IS_AWAITED,
+                         sql_int(plan_id)),
+                     &rows, err))
+        return false;
+    for (size_t i = 0; i < rows->count; i++)
+        map_set_str(arena, names, row_text(rows->items[i], 0), &value_true);
+    return true;
+}
+
 static bool read_callback(Arena *arena, Store *store, Sql sql, Callback *out, Error *err) {
     const Value *row;
     Str subject, asked_at;
@@ -82,7 +98,8 @@ static bool read_callback(Arena *arena, Store *store, Sql sql, Callback *out, Er
             .masks = row_text(row, 6),
             .is_accepted = row_int(row, 7),
             .notes = row_text(row, 8),
-            .result = row_text(row, 9)};
+            .result = row_text(row, 9),
+            .address = row_text(row, 10)};
     return true;
 }
 
@@ -95,14 +112,14 @@ bool callback_by_secret(Arena *arena, Store *store, Str secret, Callback *out, E
 
 bool callback_of_job(Arena *arena, const Job *job, Callback *out, Error *err) {
     const JobInside *inside = job->inside;
-    return read_callback(arena, inside->host->store,
-                         SQL(SELECT_CALLBACKS
-                             " WHERE callbacks.plan_id = $1 AND action = $2"
+    return read_callback(
+        arena, inside->host->store,
+        SQL(SELECT_CALLBACKS " WHERE callbacks.plan_id = $1 AND action = $2"
                              " AND callbacks.effort IN ($3, $3 || ' ' || actions.started_at)"
-                             " ORDER BY is_accepted DESC",
-                             sql_int(inside->host->record.id), sql_text(inside->action->name),
-                             sql_text(str_from(inside->effort.text))),
-                         out, err);
+                             " ORDER BY address = $4 DESC, is_accepted DESC",
+            sql_int(inside->host->record.id), sql_text(inside->action->name),
+            sql_text(str_from(inside->effort.text)), sql_text(str_from(callbacks_address(arena)))),
+        out, err);
 }
 
 static bool insert(Job *job, Str secret, const char *url, Str masks, int64_t *attempt, Error *err) {

@@ -17,12 +17,17 @@ bool plan_needs_callbacks(const Plan *plan);
 MUST_USE bool callbacks_awaited_address(Arena *arena, Store *store, Str plan_name, Str *out,
                                         Error *err);
 
+/* A set of the names of the plan's actions whose callbacks hold something for them. */
+MUST_USE bool callbacks_with_news(Arena *arena, Store *store, int64_t plan_id, const Value **out,
+                                  Error *err);
+
 typedef struct {
     Str hash; /* absent if there is none */
     int64_t plan_id;
     Str plan, action;
     Str subject;      /* for an approval; else empty */
     bool is_awaited;  /* its attempt or question is the present one, and has not been given up */
+    Str address;      /* the start of its URL */
     Str masks;        /* see masks.h */
     bool is_accepted; /* the service is known to have its URL */
     Str notes;        /* lines that are not in the action's log yet */
@@ -31,7 +36,7 @@ typedef struct {
 
 /* An unknown secret is ERROR_NOT_FOUND. */
 MUST_USE bool callback_by_secret(Arena *arena, Store *store, Str secret, Callback *out, Error *err);
-/* That of the job's attempt or question: an accepted one, if there are several. */
+/* That of the job's attempt or question: of several, one at this address that was accepted. */
 MUST_USE bool callback_of_job(Arena *arena, const Job *job, Callback *out, Error *err);
 /* Stores a new one, and forgets those of earlier attempts. The job hides its secret.
  * `given` has what else the service gets that may hold secrets. */

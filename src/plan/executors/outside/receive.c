@@ -2,6 +2,7 @@
 
 #include "plan/control.h"
 #include "plan/executors/outside/masks.h"
+#include "plan/second_person.h"
 
 enum { COMMENT_LIMIT = 2000 };
 
@@ -12,7 +13,7 @@ static bool receive_verdict(Arena *arena, Store *store, const Callback *callback
         .subject = token_from(callback->subject),
         .approved = verdict.approved == MAYBE_YES,
         .actor = str_format(arena, CALLBACK_ACTOR "%.*s",
-                            STR_ARG(verdict.by.len ? verdict.by : S("unnamed"))),
+                            STR_ARG(verdict.by.len ? verdict.by : S(CALLBACK_NOBODY))),
         .comment = secrets_sanitize(secrets, arena, str_slice(comment, 0, COMMENT_LIMIT))};
     bool is_taken =
         plan_decide(arena, store, callback->plan, callback->action, decision, &decided, err);

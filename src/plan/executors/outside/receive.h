@@ -3,9 +3,6 @@
 
 #include "plan/executors/outside/callbacks.h"
 
-/* Before the name that a callback gives for who decided, which nobody has checked. */
-#define CALLBACK_ACTOR "callback:"
-
 typedef enum {
     RECEIPT_TAKEN,
     RECEIPT_IGNORED, /* a final report came before it */

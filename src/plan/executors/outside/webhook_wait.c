@@ -90,7 +90,7 @@ static bool webhook_wait_act(Job *job, const void *given, Error *err) {
     if (!notice->request.url) {
         if (!callback_of_job(scratch, job, &callback, err))
             return false;
-        if (callback.is_accepted)
+        if (callback.is_accepted && str_is(callback.address, callbacks_address(scratch)))
             return true;
         if (!prepare_notice(job, args, &notice->request, err))
             return false;
