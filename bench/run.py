@@ -15,6 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bridge import bridge
+from cluster_operator import operator
 from engines import Engine, Job, ansible, check_recap, mitogen, muster
 from external import external
 from graphql import graphql
@@ -201,6 +202,7 @@ ON_HOSTS = (
     large,
     modules,
     healing,
+    operator,
     bridge,
 )
 LOCAL = (

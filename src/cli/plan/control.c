@@ -1,17 +1,42 @@
 /* The commands that ask something of a stored plan. */
 #include "cli/plan/session.h"
+#include "operator/approve.h"
 #include "report/display.h"
 
 typedef struct {
     const char *comment;
+    KubeOptions cluster;
     ServiceOptions service;
 } DecideOptions;
 
 static const Option decide_options[] = {
     OPTION_TEXT(DecideOptions, comment, "-m --comment --reason", "TEXT", "Why, for the audit log"),
+    OPTION_TEXT(DecideOptions, cluster.namespace, "-n --namespace", "NAME",
+                "The plan is a Plan object in this namespace of a cluster"),
+    OPTION_TEXT(DecideOptions, cluster.kubeconfig, "--kubeconfig", "FILE",
+                "The same, in this kubeconfig's cluster"),
+    OPTION_TEXT(DecideOptions, cluster.context, "--context", "NAME", "The same, in this context"),
     OPTION_GROUP(DecideOptions, service, service_options),
     {0},
 };
+
+static bool say_done(Invocation *invocation, const char *done) {
+    display_line(DISPLAY_OUT, COLOR_NONE,
+                 str_format(invocation->arena, "%s: %s", invocation->operands.items[0].ptr, done));
+    return true;
+}
+
+static bool decide_in_cluster(Invocation *invocation, const DecideOptions *options, Str action,
+                              Decision decision, Error *err) {
+    Kube *kube;
+    Str outcome;
+    if (options->service.state || options->service.remote.url)
+        return fail_as(err, ERROR_USAGE, (Pos){0}, "a Plan object has no --state and no --server");
+    return kube_open(invocation->arena, &options->cluster, &kube, err) &&
+           approve_in_cluster(invocation->arena, kube, invocation->operands.items[0], action,
+                              decision, &outcome, err) &&
+           say_done(invocation, outcome.ptr);
+}
 
 static bool decide(Invocation *invocation, const DecideOptions *options, bool approved,
                    Error *err) {
@@ -20,10 +45,12 @@ static bool decide(Invocation *invocation, const DecideOptions *options, bool ap
     Decision decision = {.approved = approved, .comment = str_from(options->comment)};
     Service *service;
     Str name = operands.items[0];
+    Str action = operands.count > 1 ? operands.items[1] : (Str){0};
     Decided decided;
+    if (options->cluster.namespace || options->cluster.kubeconfig || options->cluster.context)
+        return decide_in_cluster(invocation, options, action, decision, err);
     if (!session_open(arena, &options->service, &service, err) ||
-        !service->decide(service, name, operands.count > 1 ? operands.items[1] : (Str){0}, decision,
-                         &decided, err))
+        !service->decide(service, name, action, decision, &decided, err))
         return false;
     display_line(
         DISPLAY_OUT, COLOR_NONE,
@@ -60,12 +87,6 @@ COMMAND(command_plan_reject) = {
     .options_size = sizeof(DecideOptions),
     .run = reject_run,
 };
-
-static bool say_done(Invocation *invocation, const char *done) {
-    display_line(DISPLAY_OUT, COLOR_NONE,
-                 str_format(invocation->arena, "%s: %s", invocation->operands.items[0].ptr, done));
-    return true;
-}
 
 static bool cancel_run(Invocation *invocation, const void *options, Error *err) {
     Service *service;

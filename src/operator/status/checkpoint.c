@@ -23,7 +23,7 @@ typedef struct {
     "name, status, attempts, earlier_attempts, round, started_at, finished_at, retry_at, tried,"   \
     " done, revision, effort, outputs"
 #define DECISION_COLUMNS "action, subject, approved, actor"
-#define CALLBACK_COLUMNS "hash, action, effort, address, has_secrets, is_accepted"
+#define CALLBACK_COLUMNS "hash, action, effort, address, masks, is_accepted"
 
 static const Table tables[] = {
     {"plan", "SELECT " PLAN_COLUMNS ", substr(message, 1, $2) FROM plans WHERE id = $1",
