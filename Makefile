@@ -23,7 +23,7 @@ MUSTER_BUILD=$(1) $(PYTHON) -m pytest -q -rfEs --numprocesses $(WORKERS) $(2) $(
 endef
 
 .NOTPARALLEL:
-.PHONY: all setup demo test test-setup test-plain test-sanitized fuzz lint format image bench docs clean
+.PHONY: all setup demo test test-setup test-plain test-sanitized fuzz lint format image bench docs screenshot clean
 
 all:
 	$(call build,$(BUILD),-DMUSTER_CROSS_AGENT=ON -DMUSTER_WERROR=$(WERROR),muster)
@@ -82,6 +82,9 @@ docs: all
 	$(BUILD)/muster doc --markdown docs/reference
 	$(BUILD)/muster plan schema > schemas/plan.json
 	scripts/plan-fields < schemas/plan.json > deploy/chart/plan-fields.json
+
+screenshot: test-setup all
+	MUSTER_BUILD=$(BUILD) $(PYTHON) tests/screenshot.py
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-fuzz

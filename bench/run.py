@@ -22,6 +22,7 @@ from graphql import graphql
 from healing import healing
 from hosts import Fleet, seconds_of
 from lint import lint
+from page import page
 from plans import plans
 from resources import action, corpus
 from serve import serve
@@ -214,6 +215,7 @@ LOCAL = (
     lint,
     action,
     corpus,
+    page,
 )
 WORKLOADS = {workload.__name__: workload for workload in (*ON_HOSTS, *LOCAL)}
 

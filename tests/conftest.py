@@ -23,7 +23,7 @@ from server import Server
 
 # Their time goes to other programs, or to work that is the same in every build.
 SLOW_FILES = re.compile(
-    r"test_(collections|firewalls|goherence_example|graphql_faults|package_\w+|python_\w+|sprig"
+    r"test_(collections|firewalls|goherence_example|graphql_faults|package_\w+|page|python_\w+|sprig"
     r"|system_tools|plan_(crashes|git|images|trivy))\.py"
 )
 # The tests of plans that also run on PostgreSQL. With MUSTER_TEST_POSTGRES=all, all do.

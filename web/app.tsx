@@ -1,4 +1,10 @@
 import { render } from "preact";
+import "./styles/theme.css";
 import "./styles/base.css";
+import { followLinks } from "./shell/address";
+import { Shell } from "./shell/shell";
+import { applyTheme } from "./shell/theme";
 
-render(<h1>muster</h1>, document.body);
+applyTheme();
+followLinks();
+render(<Shell />, document.body);

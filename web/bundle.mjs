@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const LIBRARIES = ["preact", "@dagrejs/dagre", "@dagrejs/graphlib"];
+const LIBRARIES = ["preact", "@dagrejs/dagre", "@dagrejs/graphlib", "eventsource-parser"];
 
 const folder = resolve(process.argv[2]);
 const source = (name) => fileURLToPath(new URL(name, import.meta.url));

@@ -1,0 +1,96 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { ApiError, api } from "../api/client";
+import type { Action, Plan } from "../api/schemas";
+import { useLatest } from "../api/stream";
+import { actionElement, isActive, isRetriable, ownName } from "../plan/actions";
+import { CommandButton } from "../plan/commands";
+import { amended, navigate } from "../shell/address";
+import { IconButton } from "../ui/button";
+import { Awaited, Failure } from "../ui/notice";
+import { StatusBadge } from "../ui/status";
+import { Tabs } from "../ui/tabs";
+import { Attempts } from "./attempts";
+import { HostGrid } from "./host-grid";
+import { Logs } from "./logs";
+import { Overview } from "./overview";
+import "./action.css";
+
+const TABS = [
+  { id: "", title: "State" },
+  { id: "logs", title: "Logs" },
+  { id: "hosts", title: "Hosts" },
+  { id: "attempts", title: "Attempts" },
+];
+const NO_LOGS = new ApiError("The policy does not let you read this plan's logs.", 403);
+
+interface Props {
+  plan: Plan;
+  action: Action;
+  tab: string;
+}
+
+export function ActionPanel({ plan, action, tab: wanted }: Props) {
+  const tab = TABS.some(({ id }) => id === wanted) ? wanted : "";
+  // Beside the plan's stream, the page holds either this one or that of the logs.
+  const events = api`/plans/${plan.name}/actions/${action.name}/events`;
+  const detail = useLatest(tab === "logs" ? null : events, "action");
+  const hasHosts = action.executor === "playbook" || detail.data?.grid;
+  const panel = useRef<HTMLElement>(null);
+  useLayoutEffect(() => panel.current?.focus(), []);
+
+  const close = () => {
+    navigate(amended({ action: null, tab: null }));
+    requestAnimationFrame(() => actionElement(action.name)?.focus());
+  };
+  return (
+    <aside
+      class="panel"
+      ref={panel}
+      tabIndex={-1}
+      aria-label={action.name}
+      onKeyDown={(event) => event.key === "Escape" && close()}
+    >
+      <header>
+        <p class="muted small clipped">
+          {action.phase} · {action.executor}
+        </p>
+        <IconButton icon="close" label="Close the panel" onClick={close} />
+        <div class="plan-title">
+          <h2>{ownName(action)}</h2>
+          <StatusBadge status={action.status} />
+          <PanelButtons plan={plan} action={action} />
+        </div>
+      </header>
+      <Tabs
+        label="Details"
+        tabs={TABS.filter(({ id }) => id !== "hosts" || hasHosts)}
+        current={tab}
+        addressOf={(id) => amended({ tab: id })}
+      />
+      {tab === "logs" &&
+        (plan.may.logs ? <Logs plan={plan.name} action={action} /> : <Failure error={NO_LOGS} />)}
+      {tab !== "logs" && (
+        <Awaited source={detail}>
+          {(found) => (
+            <div class="panel-body stack" key={tab}>
+              {tab === "" && <Overview plan={plan} action={action} detail={found} />}
+              {tab === "hosts" && <HostGrid grid={found.grid} />}
+              {tab === "attempts" && <Attempts history={found.history} />}
+            </div>
+          )}
+        </Awaited>
+      )}
+    </aside>
+  );
+}
+
+function PanelButtons(target: Omit<Props, "tab">) {
+  const { plan, action } = target;
+  return (
+    <div class="buttons">
+      {action.subject && <CommandButton name="reject" {...target} />}
+      {action.subject && <CommandButton name="approve" {...target} />}
+      {isRetriable(action) && !isActive(plan) && <CommandButton name="retry" {...target} />}
+    </div>
+  );
+}

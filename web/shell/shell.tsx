@@ -1,0 +1,72 @@
+import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
+import { type ApiError, api, asApiError, get } from "../api/client";
+import type { Session } from "../api/schemas";
+import { session } from "../api/session";
+import { AuditPage } from "../audit/audit-page";
+import { PlanPage } from "../plan/plan-page";
+import { PlansPage } from "../plans/plans-page";
+import { Empty, Failure, Loading } from "../ui/notice";
+import { useShared } from "../ui/shared";
+import { Toasts } from "../ui/toasts";
+import { address } from "./address";
+import { SignIn } from "./sign-in";
+import { TopBar } from "./top-bar";
+import "./shell.css";
+
+export function Shell() {
+  const current = useShared(session);
+  const [error, setError] = useState<ApiError>();
+  useEffect(() => {
+    get<Session>(api`/session`).then(
+      (user) => session.set({ state: "active", user }),
+      (thrown) => {
+        const failure = asApiError(thrown);
+        if (failure.status === 401) session.set({ state: "absent" });
+        else setError(failure);
+      },
+    );
+  }, []);
+
+  if (current.state === "active") return <Workspace user={current.user} />;
+  if (current.state !== "unknown") return <SignIn hasEnded={current.state === "ended"} />;
+  return <main>{error ? <Failure error={error} /> : <Loading />}</main>;
+}
+
+function Workspace({ user }: { user: Session }) {
+  const url = useShared(address);
+  const main = useRef<HTMLElement>(null);
+  const page = url.pathname.split("/", 3).join("/");
+  const shownPage = useRef(page);
+  useEffect(() => {
+    if (shownPage.current !== page) main.current?.focus();
+    shownPage.current = page;
+  }, [page]);
+  return (
+    <>
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <TopBar user={user} path={url.pathname} />
+      <main ref={main} tabIndex={-1}>
+        <Page key={page} url={url} user={user} />
+      </main>
+      <Toasts />
+    </>
+  );
+}
+
+function Page({ url, user }: { url: URL; user: Session }) {
+  const [crash] = useErrorBoundary(reportError);
+  if (crash) return <Failure error={crash} />;
+  const [section, name, view = ""] = url.pathname.split("/").slice(1);
+  const query = url.searchParams;
+  if (section === "plans" && name)
+    return <PlanPage name={decodeURIComponent(name)} view={view} query={query} user={user} />;
+  if (section === "" || section === "plans") return <PlansPage query={query} />;
+  if (section === "audit") return <AuditPage query={query} />;
+  return (
+    <Empty icon="question" title="There is no such page">
+      <a href="/">Go to the plans</a>
+    </Empty>
+  );
+}
