@@ -275,6 +275,7 @@ def test_only_what_is_registered_and_allowed_validates(plans, service):
     plans.write([task(spec={"any": "thing"})])
     plans.run("validate", "demo.yaml")
     plans.apply("--dry-run")
+    assert '"outside"' in plans.run("schema").out
     assert "did you mean 'outside'" in problem(action("a", "outsid")).lower()
     assert "unknown executor" in problem(action("a", service.url))
     assert "spec must be a map" in problem(task(spec=[1]))

@@ -37,7 +37,7 @@ def test_the_notice_and_its_single_use(plans, tool):
         assert notice.headers["Authorization"] == "Bearer shared-key"
         digest = hmac.new(b"shared-key", notice.body, hashlib.sha256).hexdigest()
         assert notice.headers["X-Hub-Signature-256"] == f"sha256={digest}"
-        assert requests.get(notice["approveUrl"]).status_code == 405
+        assert not requests.get(notice["approveUrl"]).ok
         assert plans.states()["gate"] == "Waiting"
         assert notice.send({"approved": True, "by": "ana", "comment": "fine"}).ok
         for to in ("approveUrl", "rejectUrl"):
@@ -116,6 +116,7 @@ def test_it_is_void_after_a_change_or_another_decision(plans, tool, serve):
     assert second.send(to="approveUrl").status_code == 410
     await_plan(server, "demo", "Failed")
     third = version(2)
+    assert third["taskId"] != second["taskId"]
     assert second.send(to="approveUrl").status_code in (404, 410)
     server.admin.post("/api/v1/plans/demo/approve")
     assert third.send(to="rejectUrl").status_code == 410

@@ -2,9 +2,9 @@
 #include "base/suggest.h"
 #include "base/utf8.h"
 #include "config/config.h"
+#include "plan/executors/outside/registration.h"
 #include "plan/load/load.h"
 #include "plan/template.h"
-#include "plan/tenancy.h"
 
 SETTING(setting_allowed_executors) = {
     .name = "PLAN_ALLOWED_EXECUTORS",
@@ -72,7 +72,7 @@ static const Executor *load_executor(Loading *loading, const Value *source, Str 
     if (!executor) {
         for (size_t i = 0; i < executor_count(); i++)
             suggestion_offer(&near, str_from(executor_at(i)->name));
-        StrList registered = tenancy_get() ? (StrList){0} : registration_names(loading->arena);
+        StrList registered = registration_names(loading->arena);
         for (size_t i = 0; i < registered.count; i++)
             suggestion_offer(&near, registered.items[i]);
         problem(loading, pos, "unknown executor '%.*s'%s", STR_ARG(near.typed),

@@ -1,4 +1,5 @@
 #include "plan/show/schema.h"
+#include "plan/executors/outside/registration.h"
 
 #include "plan/model.h"
 #include "value/yaml.h"
@@ -144,6 +145,7 @@ static const Value *executor_definitions(Arena *arena) {
         list_push(arena, rules, executor_rule(arena, executor, names));
         map_set(arena, definitions, executor->name, parameters_schema(arena, executor));
     }
+    list_extend(arena, all_names, list_of_strings(arena, registration_names(arena)));
     Value *action = under(arena, WORDS("properties", "executor", "enum"), all_names);
     map_set(arena, action, "allOf", rules);
     map_set(arena, definitions, "action", action);

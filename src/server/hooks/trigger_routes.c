@@ -44,29 +44,22 @@ ROUTE(route_template_run) = {
     .handle = run,
 };
 
-typedef struct {
-    PlanTemplate template;
-    const Value *declared;
-    Webhook webhook;
-    Sender sender;
-} Hook;
-
 /* A caller without the secret learns nothing, not even which templates there are. */
-static bool authenticate(Request *request, Hook *hook, Error *err) {
+static bool authenticate(Request *request, PlanTemplate *template, Sender *sender, Error *err) {
     Arena *arena = request->arena;
     Str name = request_parameter(request, "template"), secret = {0};
-    if (!templates_get(arena, request->store, name, &hook->template, err) &&
-        err->kind != ERROR_NOT_FOUND)
+    SecretReference reference;
+    *template = (PlanTemplate){0};
+    if (!templates_get(arena, request->store, name, template, err) && err->kind != ERROR_NOT_FOUND)
         return false;
-    if (hook->template.webhook) {
-        hook->declared = template_declared(arena, &hook->template);
-        if (!webhook_read(arena, hook->template.webhook, hook->declared, &hook->webhook, err))
-            return false;
-        if (!secret_read_local(arena, "/", &hook->webhook.secret_reference, &secret, err))
-            warning("the webhook of the template %s is refused: %s", name.ptr, err->message.ptr);
+    if (template->webhook && !(secret_reference_read(arena, map_get(template->webhook, "secret"),
+                                                     "/", &reference, err) &&
+                               secret_read_local(arena, "/", &reference, &secret, err))) {
+        warning("the webhook of the template %s is refused: %s", name.ptr, err->message.ptr);
+        secret = (Str){0};
     }
     return event_is_authentic(request->headers, request->body, secret, wall_milliseconds() / 1000,
-                              &hook->sender) ||
+                              sender) ||
            gate_refuse(request,
                        str_format(arena, "no valid signature or token for the template %.*s",
                                   STR_ARG(str_slice(name, 0, TEMPLATE_NAME_LIMIT)))
@@ -102,12 +95,17 @@ static Trigger trigger_of(Request *request, const Event *event) {
 
 static bool deliver(Request *request, Error *err) {
     Arena *arena = request->arena;
-    Hook hook = {0};
+    PlanTemplate template;
+    Sender sender;
+    Webhook webhook;
     Event event;
     const char *reason;
-    if (!authenticate(request, &hook, err) ||
-        !event_parse(arena, hook.sender, request->headers, request->body, &event, err) ||
-        !webhook_filter(arena, &hook.webhook, &event, &reason, err))
+    if (!authenticate(request, &template, &sender, err))
+        return false;
+    const Value *declared = template_declared(arena, &template);
+    if (!webhook_read(arena, template.webhook, declared, &webhook, err) ||
+        !event_parse(arena, sender, request->headers, request->body, &event, err) ||
+        !webhook_filter(arena, &webhook, &event, &reason, err))
         return false;
     if (reason) {
         Value *answer = triggered_describe(arena, (Triggered){0});
@@ -116,9 +114,8 @@ static bool deliver(Request *request, Error *err) {
         return reply_json(request, answer);
     }
     Trigger trigger = trigger_of(request, &event);
-    return webhook_variables(arena, &hook.webhook, &event, hook.declared, &trigger.variables,
-                             err) &&
-           fire(request, &hook.template, &trigger, err);
+    return webhook_variables(arena, &webhook, &event, declared, &trigger.variables, err) &&
+           fire(request, &template, &trigger, err);
 }
 
 ROUTE(route_template_webhook) = {

@@ -47,11 +47,12 @@ static bool check_mapping(Arena *arena, MapEntry entry, const Value *declared, E
 static bool read_fields(Arena *arena, const Value *written, const Value *declared, Webhook *out,
                         Error *err) {
     const JmesNode *query;
+    SecretReference reference;
     if (!args_parse(arena, "webhook", webhook_args, written, out, NULL, err))
         return false;
-    if (!secret_reference_read(arena, out->secret, "", &out->secret_reference, err))
+    if (!secret_reference_read(arena, out->secret, "", &reference, err))
         return fail_context(err, "secret");
-    if (out->secret_reference.source == SECRET_FROM_FILE && out->secret_reference.place[0] != '/')
+    if (reference.source == SECRET_FROM_FILE && reference.place[0] != '/')
         return fail(err, "the secret's file needs an absolute path");
     if (out->when && !jmespath_parse(arena, str_from(out->when), &query, err))
         return fail_context(err, "when");

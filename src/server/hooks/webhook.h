@@ -9,7 +9,6 @@ typedef struct {
     StrList events, branches, tags;
     const char *when;       /* JMESPath; may be NULL */
     const Value *variables; /* a map of names to JMESPath or null; may be NULL */
-    SecretReference secret_reference;
 } Webhook;
 
 /* `declared` are the plan's variables as written. Errors are ERROR_USAGE. */

@@ -122,7 +122,7 @@ bool callback_of_job(Arena *arena, const Job *job, Callback *out, Error *err) {
         out, err);
 }
 
-static bool insert(Job *job, Str secret, const char *url, Str masks, int64_t *attempt, Error *err) {
+static bool insert(Job *job, Str secret, const char *url, Str masks, Issued *out, Error *err) {
     SCRATCH(scratch);
     const JobInside *inside = job->inside;
     Store *store = inside->host->store;
@@ -139,7 +139,8 @@ static bool insert(Job *job, Str secret, const char *url, Str masks, int64_t *at
     Str effort = row ? row_text(row, inside->action->nature == NATURE_APPROVAL ? 2 : 1) : S("");
     if (!str_starts_with(effort, str_from(inside->effort.text)))
         return fail_as(err, ERROR_CONFLICT, (Pos){0}, "the action has moved on");
-    *attempt = row_int(row, 0);
+    out->task = token_of(effort);
+    out->attempt = row_int(row, 0);
     return store_run(store,
                      SQL("DELETE FROM callbacks WHERE plan_id = $1 AND action = $2"
                          " AND effort <> $3",
@@ -153,7 +154,7 @@ static bool insert(Job *job, Str secret, const char *url, Str masks, int64_t *at
            transaction_commit(&transaction, err);
 }
 
-bool callback_issue(Job *job, const Value *given, Str *url, int64_t *attempt, Error *err) {
+bool callback_issue(Job *job, const Value *given, Issued *out, Error *err) {
     const char *own_address = callbacks_address(job->arena);
     const Plan *plan = job->inside->host->plan;
     Tenancy *tenancy = tenancy_get();
@@ -164,9 +165,9 @@ bool callback_issue(Job *job, const Value *given, Str *url, int64_t *attempt, Er
         return fail_errno(err, "cannot make a callback's secret");
     Str secret = hex_encode(job->arena, (Str){bytes, sizeof bytes});
     job_hide(job, secret);
-    *url = str_format(job->arena, "%s" CALLBACK_PATH "%s", own_address, secret.ptr);
+    out->url = str_format(job->arena, "%s" CALLBACK_PATH "%s", own_address, secret.ptr);
     Str masks = masks_seal(job->arena, job->inside->host->secrets, given, secret);
-    return insert(job, secret, own_address, masks, attempt, err) &&
+    return insert(job, secret, own_address, masks, out, err) &&
            (!tenancy || tenancy->persist(tenancy, plan, err));
 }
 

@@ -38,9 +38,16 @@ typedef struct {
 MUST_USE bool callback_by_secret(Arena *arena, Store *store, Str secret, Callback *out, Error *err);
 /* That of the job's attempt or question: of several, one at this address that was accepted. */
 MUST_USE bool callback_of_job(Arena *arena, const Job *job, Callback *out, Error *err);
+
+typedef struct {
+    Str url;
+    Token task; /* the same for all callbacks of one attempt or question */
+    int64_t attempt;
+} Issued;
+
 /* Stores a new one, and forgets those of earlier attempts. The job hides its secret.
  * `given` has what else the service gets that may hold secrets. */
-MUST_USE bool callback_issue(Job *job, const Value *given, Str *url, int64_t *attempt, Error *err);
+MUST_USE bool callback_issue(Job *job, const Value *given, Issued *out, Error *err);
 /* Forgets the job's, whose URL was never sent, so that its attempt can begin anew. */
 MUST_USE bool callback_withdraw(Job *job, Error *err);
 /* Adds a masked report and `notes` to what has come in, unless a final one is there already. */

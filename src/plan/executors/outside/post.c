@@ -10,7 +10,6 @@ Value *post_body(Job *job) {
     const JobInside *inside = job->inside;
     const Plan *plan = inside->host->plan;
     Value *body = map_new(arena);
-    map_set(arena, body, "taskId", value_c_string(arena, inside->effort.text));
     map_set(arena, body, "plan", value_string(arena, plan->name));
     map_set(arena, body, "phase",
             value_string(arena, plan->phases.items[inside->action->phase].name));
@@ -22,13 +21,13 @@ Value *post_body(Job *job) {
 bool post_add_callback(Job *job, Value *body, Str token, Error *err) {
     Arena *arena = job->arena;
     Value *given = map_values(arena, body);
-    Str url;
-    int64_t attempt;
+    Issued issued;
     list_push(arena, given, value_string(arena, token));
-    if (!callback_issue(job, given, &url, &attempt, err))
+    if (!callback_issue(job, given, &issued, err))
         return false;
-    map_set(arena, body, "callbackUrl", value_string(arena, url));
-    map_set(arena, body, "attempt", value_int(arena, attempt));
+    map_set(arena, body, "taskId", value_c_string(arena, issued.task.text));
+    map_set(arena, body, "callbackUrl", value_string(arena, issued.url));
+    map_set(arena, body, "attempt", value_int(arena, issued.attempt));
     return true;
 }
 

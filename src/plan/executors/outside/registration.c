@@ -110,7 +110,7 @@ static bool check_setting(const Value *value, Error *err) {
 StrList registration_names(Arena *arena) {
     const Value *entries = list_entries(arena, config_value(&setting_custom_executors));
     StrList names = {0};
-    for (size_t i = 0; i < entries->count; i++)
+    for (size_t i = 0; i < entries->count && !tenancy_get(); i++)
         vec_push(arena, &names, value_to_str(arena, map_get(entries->items[i], "name")));
     return names;
 }

@@ -16,7 +16,7 @@ typedef struct Registration {
 
 /* In muster.yml or, under a Tenancy, in the plan's namespace. False if there is none. */
 bool registration_find(Arena *arena, const Plan *plan, Str name, Registration *out);
-/* Those in muster.yml. */
+/* Those in muster.yml, which do not count under a Tenancy. */
 StrList registration_names(Arena *arena);
 MUST_USE bool registration_check(const Registration *registration, Error *err);
 /* Absent if it has none. */
