@@ -97,6 +97,7 @@ typedef struct {
     const char *example;
     const Option *options;
     size_t options_size;
+    bool is_hidden;      /* it is for muster itself, and no list shows it */
     int bad_line_status; /* the exit code for a wrong command line, if not EXIT_BAD_FLAGS */
     /* The configuration is loaded. After false, the error is printed and decides the exit code. */
     bool (*run)(Invocation *invocation, const void *options, Error *err);

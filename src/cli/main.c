@@ -148,7 +148,7 @@ static Str list_commands(const Launch *launch, Str family) {
     buf_format(&out, "usage: %s COMMAND [OPTION...]\n\ncommands:\n", program);
     for (size_t i = 0; i < count; i++) {
         Str name = str_from(sorted[i].name);
-        if (str_take_prefix(&name, family))
+        if (!sorted[i].is_hidden && str_take_prefix(&name, family))
             wrap_entry(&out, str_trim(name), str_from(sorted[i].summary), COLUMN, WIDTH);
     }
     buf_format(&out, "\nFor a command's options, run: %s COMMAND --help", program);
@@ -176,7 +176,7 @@ static int explain_commands(const Launch *launch) {
     }
     for (size_t i = 0; i < RECORD_COUNT(commands); i++) {
         Str rest = str_from(RECORD_AT(commands, i)->name), word;
-        if (str_take_prefix(&rest, prefix) && str_next_word(&rest, &word))
+        if (!RECORD_AT(commands, i)->is_hidden && str_take_prefix(&rest, prefix) && str_next_word(&rest, &word))
             suggestion_offer(&near, word);
     }
     return report_bad_line(launch, prefix.ptr,

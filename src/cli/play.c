@@ -10,7 +10,7 @@
 typedef struct {
     RunningOptions running;
     StrList tags, skip_tags;
-    const char *start_at_task, *guardrails;
+    const char *start_at_task, *guardrails, *shard;
     bool step, force_handlers, syntax_check, list_tasks, list_tags;
 } PlayOptions;
 
@@ -34,6 +34,8 @@ static bool play_work(Run *run, const Invocation *invocation, const void *contex
             return false;
     Listing listing = {options->running.list_hosts, options->list_tasks, options->list_tags};
     if (!(listing.hosts || listing.tasks || listing.tags || guardrails_apply(run, names, err)))
+        return false;
+    if (options->shard && !shard_adopt(run, str_from(options->shard), names, err))
         return false;
     Buf text = {.arena = invocation->arena};
     for (size_t i = 0; i < names.count && *outcome == RUN_OK; i++)
@@ -78,6 +80,8 @@ COMMAND(command_play) = {
                     "Run notified handlers even on hosts that fail"),
         OPTION_TEXT(PlayOptions, guardrails, "--guardrails", "MODE",
                     "enforce, warn or off: apply the rules of `muster lint` first"),
+        OPTION_TEXT(PlayOptions, shard, "--shard", "NUMBER/COUNT",
+                    "Run on one share of the hosts, and refuse what needs them all"),
         OPTION_FLAG(PlayOptions, syntax_check, "--syntax-check",
                     "Read the playbooks, and run nothing"),
         OPTION_FLAG(PlayOptions, list_tasks, "--list-tasks", "List the tasks, and run nothing"),

@@ -178,7 +178,7 @@ static const char *system_authorities(void) {
     for (const char *const *bundle =
              WORDS("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem",
-                   "/etc/ssl/cert.pem");
+                   "/etc/ssl/cert.pem", "/.muster/ca-certificates.crt");
          *bundle; bundle++)
         if (file_is_regular(*bundle))
             return *bundle;

@@ -143,3 +143,14 @@ typedef struct {
  * cut connections, restarts of the server, 429 and 410; a refusal such as 403 is an error. */
 MUST_USE bool kube_watch(Kube *kube, const KubeTarget *target, const KubeWatcher *watcher,
                          Error *err);
+
+typedef struct {
+    const char *container;
+    /* Takes a line without its end, and returns false to stop reading. */
+    bool (*receive)(void *context, Str line);
+    void *context;
+    char last_time[48]; /* of the last line taken */
+} KubeLog;
+
+/* Reads until the container or the connection ends. Another call goes on after the last line. */
+MUST_USE bool kube_follow_log(Kube *kube, KubeTarget pod, KubeLog *log, Error *err);

@@ -58,8 +58,20 @@ typedef struct Job {
 
     /* For detached work. `act` is called again, after `job_doze` or by a later process. */
     bool is_rejoining;
+    /* Which part of a split action this is, from 0. The count is 0 if it is not split. */
+    size_t shard, shard_count;
     struct JobInside *inside;
 } Job;
+
+enum { SHARD_LIMIT = 256 };
+
+/* What came of one part of a split action. */
+typedef struct {
+    Str error; /* absent after a success */
+    Str message;
+    const Value *outputs;   /* may be NULL */
+    const Value *published; /* a map */
+} Shard;
 
 typedef struct {
     const char *name;
@@ -102,6 +114,9 @@ typedef struct {
      * whenever the thing may have changed, until its Stop is raised. Its memory must stay flat.
      * Without it, or once it fails, the action is observed at intervals. */
     bool (*watch)(Job *job, const void *args, Error *err);
+    /* For one that the operator splits by its parameter `shards`: makes the job's result of theirs,
+     * and adds to `summary` the lines that end the log. */
+    bool (*merge)(Job *job, const Shard *shards, size_t count, Buf *summary, Error *err);
 } Executor;
 
 #define EXECUTOR(id) RECORD(executors, Executor, id)

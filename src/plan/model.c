@@ -58,3 +58,10 @@ Str problems_summarize(Arena *arena, Problems problems) {
                       problems.count >= PLAN_PROBLEM_LIMIT ? "at least " : "", problems.count,
                       problems.count == 1 ? "" : "s");
 }
+
+Str action_image(const PlanAction *action) {
+    const Value *own = map_get(action->policy.job, "image");
+    if (own || !action->executor)
+        return value_text(own);
+    return value_text(map_get(map_get(action->policy.job, "images"), action->executor->name));
+}

@@ -25,6 +25,7 @@ typedef struct {
     double initial_interval, max_interval, multiplier;
     OnFailure on_failure;
     const Value *remedy_name;
+    const Value *job; /* the fields of `job`, rendered and checked; may be NULL */
 } Policy;
 
 static inline bool policy_stops_plan(const Policy *policy) {
@@ -69,6 +70,9 @@ typedef struct {
     bool has_own_remedy, is_faulty; /* for the loader */
     Token digest; /* of its executor, its parameters and the variables that they read */
 } PlanAction;
+
+/* The image that its plan has chosen for its Job; absent if none. */
+Str action_image(const PlanAction *action);
 
 typedef struct {
     Str name, description;

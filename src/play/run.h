@@ -7,6 +7,7 @@
 
 typedef struct Run Run;
 typedef struct Playbook Playbook;
+typedef struct RunShard RunShard;
 
 /* What the command line decides. Settings fill in what it leaves unset. */
 typedef struct {

@@ -71,6 +71,7 @@ struct Run {
     Connections *connections;
     Pool *pool;
     const Leniency *leniency; /* NULL unless playbooks are only being checked */
+    RunShard *shard;          /* NULL unless it has only a share of the hosts */
 
     HostSet hosts; /* by their index in the inventory */
     const char *playbook_folder, *entered_folder;

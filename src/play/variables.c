@@ -1,7 +1,7 @@
 #include "play/variables.h"
 
 #include "play/magic.h"
-#include "play/state.h"
+#include "play/shard.h"
 #include "source/combine.h"
 #include "source/search.h"
 #include "template/operations.h"
@@ -137,6 +137,8 @@ static const Value *scope_get(const Vars *vars, Arena *arena, Str name) {
     const Scope *scope = (const Scope *)vars;
     const Value *value = scope->locals ? map_get_str(scope->locals, name) : NULL;
     if (value)
+        return value;
+    if (scope->run->shard && (value = shard_guard_variable(scope, arena, name)))
         return value;
     const Magic *magic = magic_find(scope->run, name);
     Search search = {.arena = arena, .name = name, .merge = scope->run->merges_hashes};

@@ -61,8 +61,8 @@ spec:
                   type: object
                   maxProperties: 64
                   additionalProperties: *account
-                jobs:
-                  description: The images, resources, runtime class and workspace of the plan's Jobs.
+                job: &job
+                  description: The images, resources, runtime class and workspace of its Jobs.
                   <<: *open
                 timeout: &timeout
                   description: For one attempt at an action.
@@ -94,6 +94,7 @@ spec:
                     properties:
                       name: &name {x-kubernetes-int-or-string: true, minLength: 1}
                       description: *description
+                      job: *job
                       timeout: *timeout
                       retryPolicy: *retryPolicy
                       onFailure: *onFailure
@@ -123,9 +124,7 @@ spec:
                             when:
                               description: A template that gives true or false.
                               x-kubernetes-preserve-unknown-fields: true
-                            job:
-                              description: The image and resources of this action's Job.
-                              <<: *open
+                            job: *job
                             timeout: *timeout
                             retryPolicy: *retryPolicy
                             onFailure: *onFailure

@@ -4,10 +4,6 @@
 #include "kube/kube.h"
 #include "plan/job/job.h"
 
-/* True of all but the few that are known to run no program and read no file. Their work outlives
- * the operator, so a Delegate says that they detach. */
-bool jobs_are_for(const PlanAction *action);
-
 /* The Plan object that owns the Jobs, the workspace and the kept logs. */
 typedef struct {
     const char *namespace, *name, *uid;
@@ -34,9 +30,6 @@ MUST_USE bool jobs_perform(PlanJobs *jobs, JobsAccount account, Job *job, JobSte
  * records hold. It removes the Jobs of all other efforts. Its first call lists the plan's Jobs;
  * later ones send nothing unless a Job has ended. After a failure, the next call tries again. */
 MUST_USE bool jobs_tidy(PlanJobs *jobs, StrList open_efforts, Error *err);
-/* For a plan that is being deleted: ends and removes all its Jobs. The cluster collects the rest.
- */
-MUST_USE bool jobs_remove_all(PlanJobs *jobs, Error *err);
 
 /* A map from "phase/action" to the end of the log of its last Job that wrote one. */
 MUST_USE bool jobs_read_logs(Arena *arena, PlanJobs *jobs, const Value **out, Error *err);

@@ -35,7 +35,8 @@ static const char *const *harmless_fields(const PlanAction *action) {
 
 static bool runs_here(const PlanAction *action) {
     const char *const *fields = harmless_fields(action);
-    return action->executor->is_custom || (fields && !field_beyond(action, fields));
+    return action->executor->is_custom ||
+           (fields && !field_beyond(action, fields) && !action_image(action).len);
 }
 
 bool delegate_check(const PlanAction *action, Error *err) {

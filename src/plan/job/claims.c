@@ -10,17 +10,23 @@ typedef struct {
     int64_t seniority; /* 0 if its plan was deleted */
 } Owner;
 
+#define SELECT_CLAIMS                                                                              \
+    "SELECT plan_id, plan, action, claims.digest, seniority, object FROM claims"                   \
+    " LEFT JOIN plans ON plans.id = plan_id"
+
+typedef enum { VERDICT_OURS, VERDICT_HANDED_ON, VERDICT_SUPERSEDED } Verdict;
+
+static Owner owner_from(const Value *row) {
+    return (Owner){row_int(row, 0), row_text(row, 1), row_text(row, 2), token_from(row_text(row, 3)),
+                   row_int(row, 4)};
+}
+
 static bool read_owner(Job *job, Str object, Owner *owner, Error *err) {
     const Value *row;
     if (!store_query_one(job->arena, job->inside->host->store,
-                         SQL("SELECT plan_id, plan, action, claims.digest, seniority FROM claims"
-                             " LEFT JOIN plans ON plans.id = plan_id WHERE object = $1",
-                             sql_text(object)),
-                         &row, err))
+SQL(SELECT_CLAIMS " WHERE object = $1", sql_text(object)), &row, err))
         return false;
-    *owner = row ? (Owner){row_int(row, 0), row_text(row, 1), row_text(row, 2),
-                           token_from(row_text(row, 3)), row_int(row, 4)}
-                 : (Owner){0};
+    *owner = row ? owner_from(row) : (Owner){0};
     return true;
 }
 
@@ -36,6 +42,21 @@ static bool is_handed_on(const Job *job, const Owner *owner) {
 static bool is_superseded(const Job *job, const Owner *owner) {
     return owner->seniority ? owner->seniority > job->inside->host->record.seniority
                             : job->is_healing;
+}
+
+static Verdict judge(const Job *job, const Owner *owner) {
+    const JobHost *host = job->inside->host;
+    /* A new leader of the operator knows no claims of deleted plans, and must not roll back. */
+    if (!owner->plan_id)
+        return job->is_healing && host->plan->namespace.len ? VERDICT_SUPERSEDED : VERDICT_OURS;
+    if (owner->plan_id == host->record.id)
+        return is_handed_on(job, owner) ? VERDICT_HANDED_ON : VERDICT_OURS;
+    return is_superseded(job, owner) ? VERDICT_SUPERSEDED : VERDICT_OURS;
+}
+
+static void obey(Verdict verdict, Claim *claim) {
+    claim->is_ours = verdict == VERDICT_OURS;
+    claim->is_superseded = verdict == VERDICT_SUPERSEDED;
 }
 
 static Str describe_takeover(Arena *arena, Str plan, Str object) {
@@ -98,33 +119,66 @@ static bool try_to_claim(Job *job, Str object, Claim *claim, Error *err) {
     if ((!host->dry_run && !lock_object(job, object, &claim->lock, err)) ||
         !read_owner(job, object, &owner, err))
         return false;
-    bool is_this_plan = owner.plan_id && owner.plan_id == host->record.id;
-    if (is_this_plan && is_handed_on(job, &owner))
+    Verdict verdict = judge(job, &owner);
+    obey(verdict, claim);
+    if (verdict == VERDICT_SUPERSEDED)
+        job->inside->superseded_by =
+            describe_takeover(job->arena, owner.plan_id ? owner.plan : S("a deleted plan"), object);
+    if (verdict != VERDICT_OURS)
         return true;
-    /* A new leader of the operator knows no claims of deleted plans, and must not roll back. */
-    if (!owner.plan_id && job->is_healing && host->plan->namespace.len)
-        owner = (Owner){.plan_id = -1, .plan = S("a deleted plan")};
-    if (owner.plan_id && !is_this_plan && is_superseded(job, &owner)) {
-        job->inside->superseded_by = describe_takeover(job->arena, owner.plan, object);
-        claim->is_superseded = true;
-        return true;
-    }
-    claim->is_ours = true;
-    bool is_noted = is_this_plan && str_equal(owner.action, job->inside->action->name) &&
+    bool is_noted = owner.plan_id && owner.plan_id == host->record.id && str_equal(owner.action, job->inside->action->name) &&
                     token_equal(owner.digest, host->plan->digest);
     return is_noted || host->dry_run || take_over(job, object, &owner, err);
 }
 
-bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
+static Str tenant_suffix(Arena *arena, const Job *job) {
     Str namespace = job->inside->host->plan->namespace;
+    return namespace.len ? str_format(arena, ", for %s", namespace.ptr) : S("");
+}
+
+bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
+    JobHost *host = job->inside->host;
     job->inside->has_claimed = true;
     object = job_sanitize(job, job->arena, object);
-    if (namespace.len)
-        object = str_format(job->arena, "%.*s, for %s", STR_ARG(object), namespace.ptr);
+    if (host->claim) {
+        host->claim(host, object, claim);
+        return true;
+    }
+    object = str_format(job->arena, "%.*s%s", STR_ARG(object), tenant_suffix(job->arena, job).ptr);
     while (!try_to_claim(job, object, claim, err))
         if (err->kind != ERROR_UNREACHABLE || !interruptible_sleep(OUTAGE_PAUSE_SECONDS, err))
             return false;
     return true;
+}
+
+/* A map from an object's hash to its verdict, with that of all others under "". */
+bool claims_foresee(Arena *arena, const Job *job, const Value **out, Error *err) {
+    SCRATCH(scratch);
+    Str suffix = tenant_suffix(scratch, job);
+    Verdict usual = judge(job, &(Owner){0});
+    const Value *rows;
+    Value *verdicts = map_new(arena);
+    *out = verdicts;
+    map_set(arena, verdicts, "", value_int(arena, usual));
+    if (!store_query(scratch, job->inside->host->store,
+                     SQL(SELECT_CLAIMS " WHERE object LIKE $1 ORDER BY object",
+                         sql_text(str_format(scratch, "%%%s", suffix.ptr))),
+                     &rows, err))
+        return false;
+    for (size_t i = 0; i < rows->count; i++) {
+        Owner owner = owner_from(rows->items[i]);
+        Str object = row_text(rows->items[i], 5);
+        Verdict verdict = judge(job, &owner);
+        if (verdict != usual && str_take_suffix(&object, suffix))
+            map_set(arena, verdicts, token_of(object).text, value_int(arena, verdict));
+    }
+    return true;
+}
+
+void claims_answer(const Value *foreseen, Str object, Claim *claim) {
+    const Value *verdict = map_get(foreseen, token_of(object).text);
+    verdict = verdict ? verdict : map_get(foreseen, "");
+    obey(value_is(verdict, VALUE_INT) ? (Verdict)verdict->integer : VERDICT_OURS, claim);
 }
 
 static bool note_confirmation(const Job *job, int64_t at, Error *err) {

@@ -10,7 +10,8 @@
 #include <fcntl.h>
 
 bool job_is_state_file(const Job *job, const char *path) {
-    return store_owns_file(job->inside->host->store, path);
+    const Store *store = job->inside->host->store;
+    return store && store_owns_file(store, path);
 }
 
 static void digest_tree(Buf *digest, const Store *store, const char *path, int depth) {

@@ -174,7 +174,11 @@ static bool perform(Job *job, JobStep step, Error *err) {
 }
 
 bool job_perform(Job *job, JobStep step, Error *err) {
-    bool done = perform(job, step, err) && (step != JOB_OBSERVE || claims_check_namesakes(job, err));
+    return job_conclude(job, step, perform(job, step, err), err);
+}
+
+bool job_conclude(Job *job, JobStep step, bool done, Error *err) {
+    done = done && (step != JOB_OBSERVE || claims_check_namesakes(job, err));
     Str diff = job_sanitize(job, job->arena, buf_str(&job->diff));
     job->diff = (Buf){.arena = job->arena};
     buf_add(&job->diff, diff);

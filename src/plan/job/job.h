@@ -28,6 +28,8 @@ struct JobHost {
     void (*suspect)(JobHost *host, size_t index);
     /* Masked JSON. May be NULL. */
     void (*publish)(JobHost *host, Job *job, const char *name, Str json);
+    /* Decides in place of the store, in a process that has none. May be NULL. */
+    void (*claim)(JobHost *host, Str object, Claim *claim);
 };
 
 /* A line that is still being written. */
@@ -61,6 +63,8 @@ typedef enum { JOB_OBSERVE, JOB_ACT, JOB_WATCH } JobStep;
 /* The first step also reads the secrets, renders the parameters and prepares. Afterwards the job's
  * message, diff and outputs, and the error, are fit to be stored. */
 MUST_USE bool job_perform(Job *job, JobStep step, Error *err);
+/* Makes them so after a step that was performed elsewhere. */
+MUST_USE bool job_conclude(Job *job, JobStep step, bool done, Error *err);
 /* Finds the faults of an action that show without running anything. */
 MUST_USE bool job_rehearse(const Plan *plan, size_t index, Error *err);
 
@@ -68,6 +72,10 @@ MUST_USE bool job_rehearse(const Plan *plan, size_t index, Error *err);
  * the options name another. */
 MUST_USE bool job_open_cluster(Arena *arena, const Job *job, const KubeOptions *options, Kube **out,
                                Error *err);
+
+/* What `job_claim` would say of any object, for a process that cannot ask the store. */
+MUST_USE bool claims_foresee(Arena *arena, const Job *job, const Value **out, Error *err);
+void claims_answer(const Value *foreseen, Str object, Claim *claim);
 
 /* After an observation for healing that has claimed no object. A difference that has appeared while
  * a newer plan ran an action of the same name may be that one's doing, so it supersedes this one. */

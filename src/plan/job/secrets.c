@@ -155,11 +155,11 @@ bool secret_read_local(Arena *arena, const char *folder, const SecretReference *
            fail(err, "the environment variable %s is empty or not set", reference->place);
 }
 
-bool secret_read_from_cluster(Job *job, const SecretReference *reference, Str *out, Error *err) {
+static bool fetch_from_kubernetes(Job *job, const SecretReference *reference, double timeout, Str *out, Error *err) {
     Arena *arena = job->arena;
     Kube *kube;
     const Value *secret;
-    if (!job_open_cluster(arena, job, &(KubeOptions){.namespace = reference->namespace}, &kube,
+    if (!job_open_cluster(arena, job, &(KubeOptions){.namespace = reference->namespace, .timeout = timeout}, &kube,
                           err))
         return false;
     KubeTarget target = {
@@ -169,6 +169,10 @@ bool secret_read_from_cluster(Job *job, const SecretReference *reference, Str *o
     Str encoded = value_text(map_get(map_get(secret, "data"), reference->key));
     return (encoded.ptr && base64_decode(arena, encoded, out)) ||
            fail(err, "the Secret %s has no key '%s'", reference->place, reference->key);
+}
+
+bool secret_read_from_cluster(Job *job, const SecretReference *reference, Str *out, Error *err) {
+    return fetch_from_kubernetes(job, reference, 0, out, err);
 }
 
 static bool fetch_local(Arena *arena, const Plan *plan, const SecretReference *reference, Str *out,
@@ -198,5 +202,19 @@ void secrets_hide_local(Secrets *secrets, const Plan *plan) {
         if (reference->source != SECRET_FROM_KUBERNETES &&
             fetch_local(scratch, plan, reference, &secret, &(Error){.arena = scratch}))
             secrets_hide(secrets, secret);
+    }
+}
+
+void secrets_hide_remote(Job *job) {
+    enum { PATIENCE_SECONDS = 3 };
+    const Plan *plan = job->inside->host->plan;
+    Error err = {.arena = job->arena};
+    for (size_t i = 0; i < plan->secrets.count && err.kind != ERROR_UNREACHABLE && err.kind != ERROR_TIMEOUT; i++) {
+        const SecretReference *reference = &plan->secrets.items[i];
+        Str secret;
+        if (reference->source == SECRET_FROM_KUBERNETES &&
+            !strlist_has(job->inside->action->secrets, reference->name) &&
+            fetch_from_kubernetes(job, reference, PATIENCE_SECONDS, &secret, &err))
+            job_hide(job, secret);
     }
 }

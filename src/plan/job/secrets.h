@@ -21,6 +21,8 @@ MUST_USE bool secret_read_from_cluster(Job *job, const SecretReference *referenc
 MUST_USE bool secrets_fetch(Job *job, Str name, Str *out, Error *err);
 /* Hides those that a program could come across without being given them. */
 void secrets_hide_local(Secrets *secrets, const Plan *plan);
+/* The same for those of a cluster, which an earlier process may have left in a file. */
+void secrets_hide_remote(Job *job);
 /* Also hides each of its lines, and its usual encodings. */
 void secrets_hide(Secrets *secrets, Str secret);
 /* The text itself if it holds none. */

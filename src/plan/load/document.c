@@ -157,7 +157,7 @@ static void load_document(Loading *loading, const Value *document) {
     if (!spec ||
         !check_fields(loading, spec, "spec",
                       WORDS("description", "variables", "secrets", "phases", "timeout",
-                            "retryPolicy", "onFailure", "serviceAccountName", "serviceAccounts")))
+                            "retryPolicy", "onFailure", "serviceAccountName", "serviceAccounts", "job")))
         return;
     load_secrets(loading, field_of(spec, "secrets"));
     load_phases(loading, spec);

@@ -41,8 +41,9 @@ void check_overrides(Loading *loading);
 void load_secrets(Loading *loading, const Value *declared);
 
 extern const Policy default_policy;
-/* `outer`, with what `holder` sets. */
+/* Both give `outer`, with what `holder` sets. */
 Policy load_policy(Loading *loading, const Value *holder, Policy outer);
+const Value *load_job(Loading *loading, const Value *holder, const Value *outer);
 
 /* By a name that a plan writes; NULL if there is none. */
 const Executor *load_find_executor(Loading *loading, Str name);

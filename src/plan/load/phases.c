@@ -111,7 +111,7 @@ static void load_action(Loading *loading, const Value *source, const Phase *phas
     Plan *plan = loading->plan;
     if (!check_fields(loading, source, "an action",
                       WORDS("name", "description", "executor", "state", "spec", "dependsOn", "when",
-                            "timeout", "retryPolicy", "onFailure")))
+                            "timeout", "retryPolicy", "onFailure", "job")))
         return;
     PlanAction action = {.own_name = load_name(loading, source, "an action"),
                          .description = value_text(map_get(source, "description")),
@@ -152,7 +152,7 @@ static void load_phase(Loading *loading, const Value *source, Policy outer, Valu
     Plan *plan = loading->plan;
     if (!check_fields(
             loading, source, "a phase",
-            WORDS("name", "description", "actions", "timeout", "retryPolicy", "onFailure")))
+            WORDS("name", "description", "actions", "timeout", "retryPolicy", "onFailure", "job")))
         return;
     Phase phase = {.name = load_name(loading, source, "a phase"),
                    .description = value_text(map_get(source, "description")),

@@ -83,5 +83,6 @@ Policy load_policy(Loading *loading, const Value *holder, Policy outer) {
     load_duration(loading, holder, "timeout", &outer.timeout);
     load_retries(loading, field_of(holder, "retryPolicy"), &outer);
     load_on_failure(loading, holder, &outer);
+    outer.job = load_job(loading, holder, outer.job);
     return outer;
 }

@@ -189,6 +189,7 @@ void load_references(Loading *loading, size_t index) {
     Buf digest = {.arena = scratch};
     buf_add_c(&digest, action->executor ? action->executor->name : "");
     fingerprint_add(&digest, action->parameters);
+    buf_add(&digest, action_image(action));
     if (action->executor && action->executor->is_custom)
         fingerprint_add(&digest, loading->plan->variables);
     read_templates(&(Reader){loading, index, action, &digest}, action->parameters);

@@ -46,6 +46,9 @@ int pos_compare(Pos a, Pos b);
  * False is for a path that cannot be checked at all. The verdict lives in the run's arena. */
 MUST_USE bool lint_paths(const Run *run, StrList paths, bool lists_uses, Verdict *out, Error *err);
 
+/* Makes the run one shard, as `shard_parse` reads `text`, unless the playbooks cannot be split. */
+MUST_USE bool shard_adopt(Run *run, Str text, StrList playbooks, Error *err);
+
 /* Checks the playbooks as the `guardrails` setting says. It shows the findings, and fails if they
  * forbid the run. */
 MUST_USE bool guardrails_apply(const Run *run, StrList playbooks, Error *err);

@@ -4,6 +4,7 @@
 #include "play/load/load.h"
 #include "play/run/flow.h"
 #include "play/run/rollout.h"
+#include "play/shard.h"
 #include "template/twister.h"
 #include "value/convert.h"
 
@@ -71,7 +72,8 @@ bool play_targets(Run *run, const Play *play, Arena *arena, PlayTargets *out, Er
         return fail_located(err, play->root->pos);
     out->matched = run_states(run, arena, hosts);
     out->hosts = run_states(run, arena, hosts);
-    return order_hosts(order, out->hosts, err);
+    return (!run->shard || shard_select(run->shard, play, &out->hosts, err)) &&
+           order_hosts(order, out->hosts, err);
 }
 
 bool strategy_find(Str written, Strategy *strategy, Error *err) {
@@ -217,5 +219,5 @@ bool play_run_batches(Run *run, Play *play, bool *go_on, Error *err) {
             return false;
     }
     *go_on = !play_run.aborted;
-    return true;
+    return !run->shard || shard_guard_step(run->shard, NULL, err);
 }

@@ -3,6 +3,7 @@
 #include "config/config.h"
 #include "play/facts.h"
 #include "play/run/execution.h"
+#include "play/shard.h"
 #include "value/convert.h"
 
 SETTING(setting_any_errors_fatal) = {
@@ -70,6 +71,8 @@ bool task_begin(TaskRun *task, HostState *first, HostSet hosts, Error *err) {
     Arena *arena = task->arena;
     Run *run = task->flow.play_run->run;
     Error ignored = {.arena = arena};
+    if (run->shard && !shard_guard_step(run->shard, step, err))
+        return false;
     task_prepare(task);
 
     Attempt attempt;
@@ -156,6 +159,8 @@ static void count_result(Execution *execution) {
 static bool store_vars(const Execution *execution, HostState *owner, StoredKind kind,
                        const Value *vars, Error *err) {
     const TaskRun *task = execution->task;
+    if (task->run->shard && !shard_guard_store(task->run->shard, task->step, vars, err))
+        return false;
     HostSet hosts = task->run_once && owner == execution->host
                         ? task->flow.play_run->batch
                         : (HostSet){.items = &owner, .count = 1};

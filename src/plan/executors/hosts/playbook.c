@@ -1,18 +1,20 @@
 #include "base/file.h"
 #include "base/path.h"
-#include "plan/executors/hosts/child.h"
+#include "plan/executors/hosts/shards.h"
 
 #include <inttypes.h>
 
 typedef struct {
     const char *playbook;
     StrList tags, skip_tags;
+    MaybeInt shards;
     HostsArgs hosts;
 } PlaybookArgs;
 
 typedef struct {
     int64_t changed;
     StrList hosts, failed; /* the latter has the unreachable too */
+    StrList lines;
 } Recap;
 
 static int64_t count_of(Str counts, const char *name) {
@@ -31,6 +33,7 @@ static Recap read_recap(Arena *arena, Str output) {
         if (!str_cut(line, S(" : ok="), &host, &counts))
             continue;
         vec_push(arena, &recap.hosts, str_trim(host));
+        vec_push(arena, &recap.lines, str_trim(line));
         recap.changed += count_of(counts, "changed=");
         if (count_of(counts, "failed=") || count_of(counts, "unreachable="))
             vec_push(arena, &recap.failed, str_trim(host));
@@ -43,6 +46,9 @@ static bool play(Job *job, const PlaybookArgs *args, bool only_checks, Outcome *
     Argv argv = child_command(job, "play", &args->hosts, only_checks);
     child_add_option(&argv, "--tags", str_join(job->arena, args->tags, S(",")).ptr);
     child_add_option(&argv, "--skip-tags", str_join(job->arena, args->skip_tags, S(",")).ptr);
+    if (job->shard_count)
+        child_add_option(&argv, "--shard",
+                         str_format(job->arena, "%zu/%zu", job->shard + 1, job->shard_count).ptr);
     argv_add(&argv, "--output=default", job_path(job, args->playbook));
     const char *const *changes_only =
         WORDS("ANSIBLE_DISPLAY_OK_HOSTS=0", "ANSIBLE_DISPLAY_SKIPPED_HOSTS=0");
@@ -52,7 +58,9 @@ static bool play(Job *job, const PlaybookArgs *args, bool only_checks, Outcome *
     *recap = read_recap(job->arena, outcome->out);
     job_set_output(job, "hosts", list_of_strings(job->arena, recap->hosts));
     job_set_output(job, "changed", value_int(job->arena, only_checks ? 0 : recap->changed));
-    return recap->hosts.count || child_fail(job, outcome, err);
+    if (job->shard_count && !only_checks)
+        job_publish(job, SHARD_RECAP, list_of_strings(job->arena, recap->lines));
+    return recap->hosts.count || (job->shard_count && outcome->status == 0) || child_fail(job, outcome, err);
 }
 
 static bool fail_play(Job *job, const Outcome *outcome, Recap recap, Error *err) {
@@ -75,6 +83,13 @@ static bool pin_playbook(Job *job, const PlaybookArgs *args, Error *err) {
     Str text;
     return file_read(job->arena, job_path(job, args->playbook), &text, err) &&
            job_pin_content(job, "fileHash", value_borrow(job->arena, text), err);
+}
+
+static bool playbook_prepare(Job *job, const void *given, Error *err) {
+    MaybeInt shards = ((const PlaybookArgs *)given)->shards;
+    return job->shard_count || !shards.set || shards.value == 1 ||
+           fail_as(err, ERROR_FORBIDDEN, (Pos){0},
+                   "shards is for `muster operator`: give this plan to kubectl");
 }
 
 static bool playbook_observe(Job *job, const void *given, Error *err) {
@@ -130,10 +145,14 @@ EXECUTOR(executor_playbook) = {
                          .help = "Its file."),
                  ARG_STRINGS(PlaybookArgs, tags, .help = "Run only tasks with these tags."),
                  ARG_STRINGS(PlaybookArgs, skip_tags, .help = "Skip tasks with these tags."),
+                 ARG_MAYBE_INT(PlaybookArgs, shards,
+                               .help = "Under the operator, split the hosts among so many Pods."),
                  ARG_GROUP(PlaybookArgs, hosts, hosts_args)),
     .args_size = sizeof(PlaybookArgs),
     .files = WORDS("playbook", "inventory"),
     .nature = NATURE_OBSERVED,
+    .prepare = playbook_prepare,
     .observe = playbook_observe,
     .act = playbook_act,
+    .merge = shards_merge,
 };
