@@ -102,8 +102,12 @@ def database(request):
 
 
 @pytest.fixture
-def plans(project, database):
-    return Plans(project, database)
+def plans(project, database, request):
+    """With MUSTER_TEST_SERVER=all, its commands go through a server."""
+    plans = Plans(project, database)
+    if os.environ.get("MUSTER_TEST_SERVER") == "all":
+        plans.use(request.getfixturevalue("serve")("--no-heal"))
+    return plans
 
 
 @pytest.fixture

@@ -71,6 +71,11 @@ class Plans:
             self.sql(f"DROP SCHEMA {schema} CASCADE; CREATE SCHEMA {schema}")
         self.state.unlink(missing_ok=True)
 
+    def use(self, server):
+        """From now on the commands ask this server, as its admin."""
+        self.project.env |= {"MUSTER_SERVER": server.url, "MUSTER_TOKEN": server.admin.token}
+        return self
+
     def write(self, *phases, name="demo", **spec):
         """Each phase is a list of actions. They are called p1, p2..."""
         spec["phases"] = [

@@ -56,6 +56,8 @@ SETTING(setting_become_password_file) = {
 
 static const Option own_options[] = {
     OPTION_GROUP(OwnRunningOptions, project, project_options),
+    OPTION_TEXT(OwnRunningOptions, grid, "--grid", "FILE",
+                "Also write the grid of hosts and tasks as it grows, each time as a line of JSON"),
     OPTION_TEXT(OwnRunningOptions, serial, "--serial", "N",
                 "Take hosts in batches of N or N%, where a play does not say"),
     OPTION_TEXT(OwnRunningOptions, max_fails, "--max-fails", "N",
@@ -190,6 +192,7 @@ static void fill_options(Arena *arena, const RunningOptions *options, Running *r
     ReportOptions *report = &running->report;
     report->format = options->output ? options->output : report->format;
     report->junit = options->junit;
+    report->grid = options->own.grid;
     report->verbosity = run->verbosity;
     report->check_mode = options->check;
     report->profile = options->profile;

@@ -7,7 +7,7 @@
 
 typedef struct {
     ProjectOptions project;
-    const char *serial, *max_fails, *gather_facts;
+    const char *serial, *max_fails, *gather_facts, *grid;
     int port;
 } OwnRunningOptions;
 

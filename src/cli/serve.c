@@ -3,6 +3,7 @@
 #include "plan/executors/outside/callbacks.h"
 #include "plan/retention.h"
 #include "report/display.h"
+#include "server/api/resources/scripts.h"
 #include "server/identity/gate.h"
 #include "server/server.h"
 
@@ -64,6 +65,7 @@ SETTING(setting_watch_limit) = {
 typedef struct {
     const char *listen, *url, *certificate, *key, *behind_proxy;
     const char *policy, *default_role, *issuer, *client_id, *client_secret_file;
+    const char *config_map_path, *scripts, *loads_settings, *settings_namespace;
     const char *parallel, *interval, *drain, *skips_healing;
     ServiceOptions place;
 } ServeOptions;
@@ -82,6 +84,10 @@ static bool override_settings(const ServeOptions *given, Error *err) {
         {"server.oidc.issuer", "--oidc-issuer", given->issuer},
         {"server.oidc.client_id", "--oidc-client-id", given->client_id},
         {"server.oidc.client_secret_file", "--oidc-client-secret-file", given->client_secret_file},
+        {"server.argocd_cm_path", "--argocd-cm-path", given->config_map_path},
+        {"server.scripts", "--scripts", given->scripts},
+        {"server.load_cluster_settings", "--load-cluster-settings", given->loads_settings},
+        {"server.argocd_namespace", "--argocd-namespace", given->settings_namespace},
         {"server.parallel", "--parallel", given->parallel},
         {"server.interval", "--interval", given->interval},
         {"server.drain_timeout", "--drain-timeout", given->drain},
@@ -111,7 +117,8 @@ static bool serve_run(Invocation *invocation, const void *given, Error *err) {
     Arena *arena = invocation->arena;
     Store *store;
     Server *server;
-    if (!session_configure(&options->place, err) || !override_settings(options, err))
+    if (!session_configure(&options->place, err) || !override_settings(options, err) ||
+        !scripts_check(err))
         return false;
     SupervisorOptions work = {.actor = audit_local_actor(arena),
                               .parallel = (size_t)config_int(&setting_parallel),
@@ -123,7 +130,9 @@ static bool serve_run(Invocation *invocation, const void *given, Error *err) {
                               .counts = arena_one(arena, SupervisorCounts)};
     if (!store_open(arena, options->place.state, STORE_CREATE, &store, err) ||
         !server_start(arena, store,
-                      &(ServerOptions){.counts = work.counts, .drain_seconds = work.drain_seconds},
+                      &(ServerOptions){.counts = work.counts,
+                                       .drain_seconds = work.drain_seconds,
+                                       .skips_healing = work.skips_healing},
                       &server, err))
         return false;
     callbacks_set_address(server_url(server));
@@ -154,6 +163,14 @@ COMMAND(command_serve) = {
                     "What that provider calls this server"),
         OPTION_TEXT(ServeOptions, client_secret_file, "--oidc-client-secret-file", "FILE",
                     "The file with that client's secret"),
+        OPTION_TEXT(ServeOptions, config_map_path, "--argocd-cm-path", "FILE",
+                    "The argocd-cm ConfigMap whose scripts give objects their health and buttons"),
+        OPTION_TEXT(ServeOptions, scripts, "--scripts", "DIR",
+                    "A resource_customizations tree, for what the ConfigMap does not define"),
+        OPTION_SWITCH(ServeOptions, loads_settings, "--load-cluster-settings",
+                      "Take argocd-cm from each object's cluster, unless a file is named"),
+        OPTION_TEXT(ServeOptions, settings_namespace, "--argocd-namespace", "NAME",
+                    "The namespace of that ConfigMap; implies --load-cluster-settings"),
         OPTION_TEXT(ServeOptions, parallel, "--parallel", "N",
                     "Actions that may run at once, in all plans together"),
         OPTION_TEXT(ServeOptions, interval, "--interval", "DURATION",

@@ -154,3 +154,15 @@ typedef struct {
 
 /* Reads until the container or the connection ends. Another call goes on after the last line. */
 MUST_USE bool kube_follow_log(Kube *kube, KubeTarget pod, KubeLog *log, Error *err);
+
+typedef struct {
+    const KubeTarget *targets; /* each names one object */
+    size_t count;
+    /* As a KubeWatcher's, on one of several threads. `index` is unused with KUBE_SYNCED. */
+    void (*notify)(void *context, Arena *arena, size_t index, KubeChange change,
+                   const Value *object);
+    void *context;
+} KubeWatchers;
+
+/* Goes on until it is interrupted or one of the watches fails, so it always fails. */
+MUST_USE bool kube_watch_each(Kube *kube, const KubeWatchers *watchers, Error *err);

@@ -75,6 +75,19 @@ static bool refuse_own_approval(Arena *arena, Transaction *transaction, AuditEnt
            fail_as(err, ERROR_FORBIDDEN, (Pos){0}, "%s", entry.detail.ptr);
 }
 
+static bool store_decision(const Transaction *transaction, int64_t plan_id, Str action,
+                           Decision decision, Error *err) {
+    return store_run(transaction->store,
+                     SQL("INSERT INTO decisions VALUES ($1, $2, $3, $4, $5, $6)"
+                         " ON CONFLICT (plan_id, action)"
+                         " DO UPDATE SET subject = $3, approved = $4, actor = $5, comment = $6",
+                         sql_int(plan_id), sql_text(action),
+                         sql_text(str_from(decision.subject.text)), sql_int(decision.approved),
+                         sql_text(decision.actor), sql_text(decision.comment)),
+                     err) &&
+           plan_call(transaction, plan_id, err);
+}
+
 bool plan_decide(Arena *arena, Store *store, Str name, Str action, Decision decision, Str *decided,
                  Error *err) {
     SCOPED(transaction_end) Transaction transaction = {0};
@@ -99,15 +112,9 @@ bool plan_decide(Arena *arena, Store *store, Str name, Str action, Decision deci
                                              STR_ARG(decision.comment))};
     if (decision.approved && approval_excludes(&plan, row_text(row, 3), decision.actor))
         return refuse_own_approval(arena, &transaction, entry, err);
-    return store_run(store,
-                     SQL("INSERT INTO decisions VALUES ($1, $2, $3, $4, $5, $6)"
-                         " ON CONFLICT (plan_id, action)"
-                         " DO UPDATE SET subject = $3, approved = $4, actor = $5, comment = $6",
-                         sql_int(plan.id), sql_text(*decided), sql_text(row_text(row, 1)),
-                         sql_int(decision.approved), sql_text(decision.actor),
-                         sql_text(decision.comment)),
-                     err) &&
-           plan_call(&transaction, plan.id, err) && plan_commit_audited(&transaction, entry, err);
+    decision.subject = token_from(row_text(row, 1));
+    return store_decision(&transaction, plan.id, *decided, decision, err) &&
+           plan_commit_audited(&transaction, entry, err);
 }
 
 /* The rows have each effort whose outcome is unknown, its process, and its action's name. */
@@ -209,6 +216,24 @@ bool plan_erase(Transaction *transaction, int64_t plan_id, AuditEntry entry, Err
         return false;
     folder_remove(records_workspace(scratch, store, plan_id));
     return true;
+}
+
+/* It travels as a rejection whose subject is the attempt. */
+bool plan_cancel_action(Store *store, const PlanState *state, size_t index, Str actor, Error *err) {
+    const ActionRecord *record = &state->actions[index];
+    AuditEntry entry = {.actor = actor,
+                        .event = S("CancelAsked"),
+                        .plan = state->record.name,
+                        .action = state->plan->actions.items[index].name};
+    if (record->status != PLAN_RUNNING)
+        return fail_as(err, ERROR_CONFLICT, (Pos){0},
+                       "%s is %s, and only a running action can be cancelled by itself",
+                       entry.action.ptr, plan_status_names[record->status]);
+    SCOPED(transaction_end) Transaction transaction = {0};
+    return transaction_begin(&transaction, store, err) &&
+           store_decision(&transaction, state->record.id, entry.action,
+                          (Decision){record_attempt(record), .actor = actor}, err) &&
+           plan_commit_audited(&transaction, entry, err);
 }
 
 bool plan_delete(Store *store, Str name, Str actor, Error *err) {

@@ -34,6 +34,10 @@ MUST_USE bool plan_decide(Arena *arena, Store *store, Str name, Str action, Deci
                           Str *decided, Error *err);
 /* Ends its running actions and starts no more. It returns when that is recorded. */
 MUST_USE bool plan_cancel(Store *store, Str name, Str actor, Error *err);
+/* Asks its driver to end the attempt that `state` shows running. The action then fails, with no
+ * further attempt. */
+MUST_USE bool plan_cancel_action(Store *store, const PlanState *state, size_t index, Str actor,
+                                 Error *err);
 /* Forgets the plan and its logs. What it deployed stays, and so does the audit log. */
 MUST_USE bool plan_delete(Store *store, Str name, Str actor, Error *err);
 /* The last step of that, for one who holds the plan's lock. It commits. */

@@ -148,6 +148,8 @@ bool job_is_state_file(const Job *job, const char *path);
 void job_suspect_drift(Job *job);
 /* Keeps a masked value for those who look at the action, in place of the last of that name. */
 void job_publish(Job *job, const char *name, const Value *value);
+/* Whether the store has one of that name. */
+bool job_has_published(const Job *job, const char *name);
 
 /* For an `act` that then returns true and is not done. It holds no thread, and is called again
  * after `plan_call` or, unless that is 0, after `seconds`. Its time-out goes on. */

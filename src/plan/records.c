@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/suggest.h"
+#include "plan/cache.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -111,8 +112,8 @@ static bool make_row(Arena *arena, Store *store, PlanRecord *record, Error *err)
     if (!store_query_one(arena, store,
                          SQL("INSERT INTO plans (name, digest, seniority, round, status, message,"
                              " started_at, finished_at, driver, cancelled_by)"
-                             " VALUES ($1, '', 0, 0, '', '', 0, 0, '', '') RETURNING id",
-                             sql_text(record->name)),
+                             " VALUES ($1, '', 0, 0, '', '', $2, 0, '', '') RETURNING id",
+                             sql_text(record->name), sql_int(wall_milliseconds())),
                          &row, err))
         return false;
     record->id = row_int(row, 0);
@@ -206,8 +207,7 @@ bool records_write_action(Store *store, const ActionRecord *record, Error *err) 
         err);
 }
 
-/* Says whether nobody drives a plan that has not ended. */
-static bool show_if_abandoned(Arena *arena, Store *store, PlanRecord *record) {
+bool records_show_if_abandoned(Arena *arena, Store *store, PlanRecord *record) {
     if (store_is_locked(store, records_lock_name(arena, record->name)))
         return false;
     if (record->status == PLAN_RUNNING) {
@@ -226,28 +226,40 @@ bool records_list(Arena *arena, Store *store, PlanRecords *out, Error *err) {
     for (size_t i = 0; i < rows->count; i++) {
         PlanRecord record = plan_from(rows->items[i]);
         if (record.status == PLAN_RUNNING)
-            show_if_abandoned(arena, store, &record);
+            records_show_if_abandoned(arena, store, &record);
         vec_push(arena, out, record);
     }
     return true;
 }
 
-bool records_show(Arena *arena, Store *store, Str name, PlanState *out, Error *err) {
+static bool load_to_show(Arena *arena, Store *store, const PlanRecord *record, const Plan **out,
+                         Error *err) {
+    *out = plan_cache_find(arena, record->name, record_content(record));
+    if (*out)
+        return true;
+    SCOPED(arena_release) Arena *own = arena_new();
     PlanSource source;
     Plan *plan;
     Problems problems;
+    if (!records_source(own, store, record->id, &source, err))
+        return false;
+    if (!plan_load(own, source, PLAN_TO_SHOW, &plan, &problems))
+        return fail(err, "the stored text of the plan %s is damaged", record->name.ptr);
+    plan_cache_add(arena, &own, plan);
+    *out = plan;
+    return true;
+}
+
+bool records_show(Arena *arena, Store *store, Str name, PlanState *out, Error *err) {
     /* Asked first, since a driver that ends afterwards has recorded its end by then. */
     bool was_driven = store_is_locked(store, records_lock_name(arena, name));
     if (!records_get(arena, store, name, &out->record, err) ||
-        !records_source(arena, store, out->record.id, &source, err))
+        !load_to_show(arena, store, &out->record, &out->plan, err))
         return false;
-    if (!plan_load(arena, source, PLAN_TO_SHOW, &plan, &problems))
-        return fail(err, "the stored text of the plan %.*s is damaged", STR_ARG(name));
-    out->plan = plan;
     if (!records_read_actions(arena, store, out, err))
         return false;
-    bool is_abandoned = !was_driven && show_if_abandoned(arena, store, &out->record);
-    for (size_t i = 0; is_abandoned && i < plan->actions.count; i++)
+    bool is_abandoned = !was_driven && records_show_if_abandoned(arena, store, &out->record);
+    for (size_t i = 0; is_abandoned && i < out->plan->actions.count; i++)
         if (out->actions[i].status == PLAN_RUNNING) {
             out->actions[i].status = PLAN_INTERRUPTED;
             out->actions[i].message = S("interrupted, so its outcome is unknown");

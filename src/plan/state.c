@@ -1,8 +1,16 @@
 #include "plan/state.h"
 
+#include <inttypes.h>
+
 const char *const plan_status_names[] = {"Pending",    "Running", "Waiting",     "Succeeded",
                                          "Failed",     "Skipped", "Interrupted", "Cancelled",
                                          "Superseded", NULL};
+
+Token record_attempt(const ActionRecord *record) {
+    SCRATCH(scratch);
+    return token_of(
+        str_format(scratch, "%" PRId64 " %" PRId64, record->started_at, record->attempts));
+}
 
 static bool is_open(const PlanState *state, size_t index) {
     PlanStatus status = state->actions[index].status;

@@ -78,6 +78,14 @@ static inline bool plan_status_is_final(PlanStatus status) {
            status == PLAN_SUPERSEDED;
 }
 
+/* The digest of its stored source, which may not have been taken up yet. */
+static inline Token record_content(const PlanRecord *record) {
+    return token_is_set(record->submitted_digest) ? record->submitted_digest : record->digest;
+}
+
+/* Tells an action's present attempt from its others. */
+Token record_attempt(const ActionRecord *record);
+
 /* What has just happened to an action. */
 typedef struct {
     size_t index;

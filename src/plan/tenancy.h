@@ -3,6 +3,7 @@
  * process's own: no file, no variable and no credentials. */
 #pragma once
 
+#include "kube/kube.h"
 #include "plan/executors/outside/registration.h"
 
 typedef struct Tenancy Tenancy;
@@ -15,6 +16,9 @@ struct Tenancy {
     bool (*persist)(Tenancy *tenancy, const Plan *plan, Error *err);
     /* Refuses a plan that has loaded and cannot run here. */
     bool (*check)(Tenancy *tenancy, const Plan *plan, Error *err);
+    /* The cluster, as the account that the action acts as. */
+    Kube *(*open_cluster)(Tenancy *tenancy, Arena *arena, const Plan *plan,
+                          const PlanAction *action);
     /* Whether its executor's `prepare` may run in this process. */
     bool (*may_prepare)(const PlanAction *action);
 };
@@ -26,3 +30,5 @@ Tenancy *tenancy_get(void);
 
 /* A namespace has no dot, so no two plans share this name. */
 Str tenancy_plan_name(Arena *arena, Str namespace, Str name);
+/* Under which a plan claims an object. Without a tenancy, it is the object's own. */
+Str tenancy_claim_name(Arena *arena, const Plan *plan, Str object);

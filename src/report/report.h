@@ -7,6 +7,7 @@ typedef struct {
     const char *format; /* --output; NULL for the configured one */
     const char *junit;  /* --junit: a file to write as well, or NULL */
     const char *tree;   /* --tree: a folder for each host's result, or NULL */
+    const char *grid;   /* --grid: a file for the hosts-by-tasks grid, or NULL */
     int verbosity;
     bool check_mode;     /* --check */
     bool profile;        /* --profile */

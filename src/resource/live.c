@@ -31,10 +31,10 @@ static bool read_after_conflict(LiveRun *run, Error *err) {
            kube_get(run->arena, run->action->kube, &run->action->target, &run->object, err);
 }
 
-static bool run_script(const LiveRun *run, const Value *object, Operations *out, Error *err) {
-    const LiveAction *action = run->action;
+static bool run_script(Arena *arena, const LiveAction *action, const Value *object, Operations *out,
+                       Error *err) {
     ActionRequest request = {object, action->action, action->parameters};
-    return resource_run_action(run->arena, action->customizations, request, out, err);
+    return resource_run_action(arena, action->customizations, request, out, err);
 }
 
 /* A second run of the script must not make anything twice. */
@@ -60,7 +60,7 @@ static bool prepare(LiveRun *run, Error *err) {
     run->next_write = 0;
     while (true) {
         Operations operations;
-        if (!run_script(run, run->object, &operations, err) ||
+        if (!run_script(run->arena, run->action, run->object, &operations, err) ||
             !leave_out_created(run, &operations, err))
             return false;
         if (rehearse(run->arena, run->action, run->object, operations, run->schemas,
@@ -80,11 +80,9 @@ static bool prepare_and_approve(LiveRun *run, bool is_revision, Error *err) {
             action->approve(action->context, &run->rehearsal.preview, is_revision, err));
 }
 
-/* The script's changes with the values that they replace, or NULL if it fails. */
-static const Value *effect_on(const LiveRun *run, const Value *object) {
-    Arena *arena = run->arena;
+const Value *live_effect(Arena *arena, const LiveAction *action, const Value *object) {
     Operations operations;
-    if (!run_script(run, object, &operations, &(Error){.arena = arena}))
+    if (!run_script(arena, action, object, &operations, &(Error){.arena = arena}))
         return NULL;
     Value *effect = list_new(arena);
     for (size_t i = 0; i < operations.count; i++) {
@@ -104,9 +102,11 @@ static bool is_same_object(const Value *a, const Value *b) {
 /* A script may read the clock, so it is run on the old object afresh, on both sides of a tick. */
 static bool approval_holds(const LiveRun *run) {
     const Value *approved = run->rehearsal.source;
-    const Value *earlier = effect_on(run, approved), *effect = effect_on(run, run->object);
+    const Value *earlier = live_effect(run->arena, run->action, approved),
+                *effect = live_effect(run->arena, run->action, run->object);
     return effect && is_same_object(approved, run->object) &&
-           (json_equal(effect, earlier) || json_equal(effect, effect_on(run, approved)));
+           (json_equal(effect, earlier) ||
+            json_equal(effect, live_effect(run->arena, run->action, approved)));
 }
 
 static bool patched_fields_agree(const Value *patch, const Value *a, const Value *b) {

@@ -32,6 +32,8 @@ typedef struct {
     Operations written;  /* as the cluster now has them; also after a failure */
 } LiveResult;
 
+/* The script's changes to `object`, with the values that they replace; NULL if it fails. */
+const Value *live_effect(Arena *arena, const LiveAction *action, const Value *object);
 /* Writes nothing. */
 MUST_USE bool live_preview(Arena *arena, const LiveAction *action, LivePreview *out, Error *err);
 /* Stops at the first failure and undoes nothing; the error then says what was written. */

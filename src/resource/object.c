@@ -166,10 +166,26 @@ bool object_write_sorted_yaml(Buf *out, const Value *object, Error *err) {
     return write_yaml(out, object, false, err);
 }
 
+static _Thread_local time_t held_moment;
+
+time_t resource_now(void) {
+    return held_moment ? held_moment : time(NULL);
+}
+
+double resource_seed(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return held_moment ? (double)held_moment : (double)now.tv_sec + (double)now.tv_nsec;
+}
+
+void resource_hold_clock(time_t moment) {
+    held_moment = moment;
+}
+
 const Value *resource_timestamp(Arena *arena) {
     char text[sizeof "2006-01-02T15:04:05Z"];
     struct tm calendar;
-    time_t now = time(NULL);
+    time_t now = resource_now();
     size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &calendar));
     return value_string(arena, (Str){text, length});
 }

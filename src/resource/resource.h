@@ -8,6 +8,8 @@
 
 #include "value/value.h"
 
+#include <time.h>
+
 /* What names an object. `group` is empty for the core group, as is anything that it lacks. */
 typedef struct {
     Str api_version, group, kind, namespace, name;
@@ -24,6 +26,12 @@ MUST_USE bool object_read(Arena *arena, const char *path, const Value **out, Err
 /* As YAML in kubectl's style, with the keys in the object's own order. */
 MUST_USE bool object_write_yaml(Buf *out, const Value *object, Error *err);
 MUST_USE bool object_write_sorted_yaml(Buf *out, const Value *object, Error *err);
+/* The seconds since 1970 that actions see. */
+time_t resource_now(void);
+/* For their random numbers. */
+double resource_seed(void);
+/* Holds both at a moment for the calling thread, or lets them go on for 0. */
+void resource_hold_clock(time_t moment);
 /* The present moment as Kubernetes writes one. */
 const Value *resource_timestamp(Arena *arena);
 
@@ -77,6 +85,11 @@ MUST_USE bool resource_run_action(Arena *arena, const Customizations *customizat
 const Value *resource_merge_patch(Arena *arena, const Value *before, const Value *after);
 /* What `diff OLD NEW` prints for the two as YAML with sorted keys. */
 MUST_USE bool resource_write_diff(Buf *out, const Value *before, const Value *after, Error *err);
+/* Of a Secret it shows the keys, and which differ from `other`, which may be NULL, but no data. */
+const Value *object_redact(Arena *arena, const Value *object, const Value *other);
+/* A unified diff of the two, redacted. `before` is NULL for a new object. */
+MUST_USE bool resource_write_redacted_diff(Buf *out, Str name, const Value *before,
+                                           const Value *after, Error *err);
 
 /* An OpenAPI v3 schema. `components` is the map that "#/components/schemas/NAME" refers to. */
 typedef struct {

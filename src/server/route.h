@@ -116,4 +116,6 @@ void stream_send(Request *request, const char *event, Str id, const Value *data)
 const char *server_url(const Server *server);
 /* Whether they reach it over TLS, its own or a proxy's. */
 bool server_is_https(const Server *server);
+/* Whether it restores what drifts. */
+bool server_heals(const Server *server);
 Store *server_store(const Server *server);

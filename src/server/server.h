@@ -10,6 +10,7 @@ typedef struct {
     const SupervisorCounts *counts; /* for the metrics; may be NULL */
     double drain_seconds; /* how long handlers may go on after an interrupt; they get 2 at least */
     bool omits_page;
+    bool skips_healing; /* as its supervisor does */
     /* "127.0.0.1:PORT" for plain HTTP there, whatever the settings say of the site. May be NULL. */
     const char *loopback;
     /* Called in place of each route's `handle`, once the gate has let the request. May be NULL. */

@@ -87,15 +87,31 @@ bool audit_append(const Transaction *transaction, const AuditEntry *entries, siz
         err);
 }
 
-bool audit_page(Arena *arena, Store *store, Str plan, int64_t after, AuditEntries *page,
-                Error *err) {
+/* The condition on the plan is spelled out for each case, so that an index can serve it. */
+#define SEARCH(plan_condition, order)                                                              \
+    "SELECT id, at, actor, event, plan, action, detail, hash FROM audit WHERE " plan_condition     \
+    " AND id > $2 AND id < $3 AND ($4 = '' OR action = $4) AND ($5 = '' OR actor = $5)"            \
+    " AND ($6 = '' OR event = $6) AND ($7 = '%%' OR lower(actor || ' ' || event || ' ' || plan"    \
+    " || ' ' || action || ' ' || detail) LIKE $7 ESCAPE '!') ORDER BY id " order " LIMIT $8"
+
+bool audit_search(Arena *arena, Store *store, AuditQuery query, AuditEntries *page, Error *err) {
+    static const char *const searches[2][2] = {
+        {SEARCH("$1 = ''", "ASC"), SEARCH("$1 = ''", "DESC")},
+        {SEARCH("plan = $1", "ASC"), SEARCH("plan = $1", "DESC")}};
+    const SqlParameter parameters[] = {sql_text(query.plan),
+                                       sql_int(query.after),
+                                       sql_int(query.before ? query.before : INT64_MAX),
+                                       sql_text(query.action),
+                                       sql_text(query.actor),
+                                       sql_text(query.event),
+                                       sql_containing(arena, query.words),
+                                       sql_int(query.limit),
+                                       {0}};
     const Value *rows;
     *page = (AuditEntries){0};
     if (!store_query(arena, store,
-                     SQL("SELECT id, at, actor, event, plan, action, detail, hash FROM audit"
-                         " WHERE id > $1 AND ($2 = '' OR plan = $2) ORDER BY id LIMIT $3",
-                         sql_int(after), sql_text(plan), sql_int(PAGE_ENTRIES)),
-                     &rows, err))
+                     (Sql){searches[query.plan.len > 0][query.newest_first], parameters}, &rows,
+                     err))
         return false;
     for (size_t i = 0; i < rows->count; i++) {
         const Value *row = rows->items[i];
@@ -104,6 +120,24 @@ bool audit_page(Arena *arena, Store *store, Str plan, int64_t after, AuditEntrie
                               row_text(row, 4), row_text(row, 5), row_text(row, 6),
                               row_text(row, 7)});
     }
+    return true;
+}
+
+bool audit_page(Arena *arena, Store *store, Str plan, int64_t after, AuditEntries *page,
+                Error *err) {
+    return audit_search(
+        arena, store, (AuditQuery){.plan = plan, .after = after, .limit = PAGE_ENTRIES}, page, err);
+}
+
+bool audit_last_id(Store *store, Str plan, int64_t *id, Error *err) {
+    SCRATCH(scratch);
+    const Value *row;
+    if (!store_query_one(scratch, store,
+                         plan.len ? SQL("SELECT max(id) FROM audit WHERE plan = $1", sql_text(plan))
+                                  : SQL("SELECT max(id) FROM audit"),
+                         &row, err))
+        return false;
+    *id = row_int(row, 0);
     return true;
 }
 

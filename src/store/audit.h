@@ -23,6 +23,20 @@ Str audit_quote(Arena *arena, Str text, size_t limit);
 MUST_USE bool audit_append(const Transaction *transaction, const AuditEntry *entries, size_t count,
                            Error *err);
 
+/* Each text may be absent, to match any. */
+typedef struct {
+    Str plan, action, actor, event;
+    Str words;             /* a part of any of its texts, in any case */
+    int64_t after, before; /* ids; a `before` of 0 is no bound */
+    int64_t limit;
+    bool newest_first;
+} AuditQuery;
+
+MUST_USE bool audit_search(Arena *arena, Store *store, AuditQuery query, AuditEntries *found,
+                           Error *err);
+/* The id of the newest entry, or 0. `plan` may be absent. */
+MUST_USE bool audit_last_id(Store *store, Str plan, int64_t *id, Error *err);
+
 /* The next page of entries after the id `after`; empty at the end. `plan` may be absent. */
 MUST_USE bool audit_page(Arena *arena, Store *store, Str plan, int64_t after, AuditEntries *page,
                          Error *err);

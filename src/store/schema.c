@@ -68,6 +68,8 @@ static const char *const migrations[] = {
     "ALTER TABLE plans ADD COLUMN parallel BIGINT NOT NULL DEFAULT 0;"
     "ALTER TABLE plans ADD COLUMN calls BIGINT NOT NULL DEFAULT 0;"
     "ALTER TABLE plans ADD COLUMN needs_upkeep BIGINT NOT NULL DEFAULT 0;"
+    "CREATE INDEX audit_by_plan ON audit (plan, id);"
+    "CREATE INDEX plans_by_start ON plans (started_at, id);"
     "CREATE INDEX plans_by_seniority ON plans (seniority);"
     "CREATE INDEX plans_submitted ON plans (id) WHERE submission <> '';"
     "CREATE INDEX plans_called ON plans (id) WHERE calls > 0;"

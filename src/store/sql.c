@@ -149,3 +149,16 @@ void transaction_end(Transaction *transaction) {
     store->transacting = 0;
     pthread_mutex_unlock(&store->writing);
 }
+
+SqlParameter sql_containing(Arena *arena, Str part) {
+    Str lower = str_ascii_lower(arena, part);
+    Buf pattern = {.arena = arena};
+    buf_add_char(&pattern, '%');
+    for (size_t i = 0; i < lower.len; i++) {
+        if (str_has_byte(S("%_!"), lower.ptr[i]))
+            buf_add_char(&pattern, '!');
+        buf_add_char(&pattern, lower.ptr[i]);
+    }
+    buf_add_char(&pattern, '%');
+    return sql_text(buf_str(&pattern));
+}

@@ -47,6 +47,9 @@ static inline SqlParameter sql_text(Str text) {
     return (SqlParameter){SQL_TEXT, .text = text};
 }
 
+/* For `lower(COLUMN) LIKE $N ESCAPE '!'`: any text that has this part. */
+SqlParameter sql_containing(Arena *arena, Str part);
+
 /* `text` is a literal: it is prepared once and found again by its address. */
 typedef struct {
     const char *text;

@@ -124,9 +124,15 @@ static bool persist(Tenancy *tenancy, const Plan *plan, Error *err) {
     return mirror_persist((Term *)tenancy, plan->name, err);
 }
 
+static Kube *open_cluster(Tenancy *tenancy, Arena *arena, const Plan *plan,
+                          const PlanAction *action) {
+    return delegate_cluster(arena, (Term *)tenancy, plan, action);
+}
+
 void delegate_install(Term *term) {
     term->delegate = (Delegate){perform, detaches};
     term->tenancy.persist = persist;
+    term->tenancy.open_cluster = open_cluster;
     term->tenancy.may_prepare = may_prepare;
     term->tenancy.check = admission_check;
 }

@@ -63,6 +63,18 @@ bool driver_has_just_lost(const Driver *driver) {
     return !driver->is_lost && driver->drive->lock && lock_is_lost(driver->drive->lock);
 }
 
+static void cancel_attempt(Driver *driver, size_t index, Decision decision) {
+    if (!token_equal(decision.subject, record_attempt(&driver->state.actions[index])))
+        return;
+    for (size_t i = driver->active.count; i-- > 0;) {
+        Errand *errand = driver->active.items[i];
+        if (errand->work.index == index && errand->halt == ERRAND_GOES_ON) {
+            errand->cancelled_alone_by = str_copy(driver->arena, decision.actor);
+            errand_halt(errand, ERRAND_CANCELLED);
+        }
+    }
+}
+
 static bool read_decisions(Driver *driver, Error *err) {
     SCRATCH(scratch);
     const PlanState *state = &driver->state;
@@ -76,10 +88,14 @@ static bool read_decisions(Driver *driver, Error *err) {
     for (size_t i = 0; i < rows->count; i++) {
         const Value *row = rows->items[i],
                     *index = map_get_str(state->plan->indexes, row_text(row, 0));
-        if (value_is(index, VALUE_INT))
-            reconciler_decide(driver->reconciler, (size_t)index->integer,
-                              (Decision){token_from(row_text(row, 1)), row_int(row, 2),
-                                         row_text(row, 3), row_text(row, 4)});
+        Decision decision = {token_from(row_text(row, 1)), row_int(row, 2), row_text(row, 3),
+                             row_text(row, 4)};
+        if (!value_is(index, VALUE_INT))
+            continue;
+        if (state->plan->actions.items[index->integer].nature == NATURE_APPROVAL)
+            reconciler_decide(driver->reconciler, (size_t)index->integer, decision);
+        else
+            cancel_attempt(driver, (size_t)index->integer, decision);
     }
     return true;
 }

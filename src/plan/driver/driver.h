@@ -31,6 +31,7 @@ typedef struct {
     int64_t attempt;
     Token leftover; /* an earlier effort, whose processes must end first */
     Str process;
+    Str cancelled_alone_by; /* absent unless someone has ended this attempt, and not the plan */
     bool succeeded;
     Error err;
 } Errand;

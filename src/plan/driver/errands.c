@@ -113,6 +113,13 @@ static Result result_of(const Errand *errand) {
             result.kind = RESULT_DIFFERS;
         return result;
     }
+    if (errand->cancelled_alone_by.ptr) {
+        result.kind = RESULT_FAILED;
+        result.message =
+            str_format(errand->arena, "cancelled by %s", errand->cancelled_alone_by.ptr);
+        result.is_last_attempt = true;
+        return result;
+    }
     bool is_stopped = errand->halt == ERRAND_CANCELLED || errand->halt == ERRAND_SUSPENDED;
     result.kind = is_stopped ? RESULT_STOPPED : RESULT_FAILED;
     result.message =

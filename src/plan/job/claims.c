@@ -1,6 +1,7 @@
 /* Which plan an object belongs to, so that two never fight over it. */
 #include "base/interrupt.h"
 #include "plan/job/job.h"
+#include "plan/tenancy.h"
 #include "store/audit.h"
 
 typedef struct {
@@ -131,11 +132,6 @@ static bool try_to_claim(Job *job, Str object, Claim *claim, Error *err) {
     return is_noted || host->dry_run || take_over(job, object, &owner, err);
 }
 
-static Str tenant_suffix(Arena *arena, const Job *job) {
-    Str namespace = job->inside->host->plan->namespace;
-    return namespace.len ? str_format(arena, ", for %s", namespace.ptr) : S("");
-}
-
 bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
     JobHost *host = job->inside->host;
     job->inside->has_claimed = true;
@@ -144,7 +140,7 @@ bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
         host->claim(host, object, claim);
         return true;
     }
-    object = str_format(job->arena, "%.*s%s", STR_ARG(object), tenant_suffix(job->arena, job).ptr);
+    object = tenancy_claim_name(job->arena, host->plan, object);
     while (!try_to_claim(job, object, claim, err))
         if (err->kind != ERROR_UNREACHABLE || !interruptible_sleep(OUTAGE_PAUSE_SECONDS, err))
             return false;
@@ -154,7 +150,7 @@ bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
 /* A map from an object's hash to its verdict, with that of all others under "". */
 bool claims_foresee(Arena *arena, const Job *job, const Value **out, Error *err) {
     SCRATCH(scratch);
-    Str suffix = tenant_suffix(scratch, job);
+    Str suffix = tenancy_claim_name(scratch, job->inside->host->plan, S(""));
     Verdict usual = judge(job, &(Owner){0});
     const Value *rows;
     Value *verdicts = map_new(arena);

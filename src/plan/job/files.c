@@ -29,32 +29,34 @@ static void digest_tree(Buf *digest, const Store *store, const char *path, int d
         buf_format(digest, "%s/%s", path_name(path), hash.ptr);
 }
 
-/* A path that depends on the result of an action cannot be known yet. */
-static void digest_parameter(Buf *digest, const JobHost *host, const Value *parameter) {
-    SCRATCH(scratch);
-    const Value *root = inputs_common(scratch, host->plan), *rendered;
-    const Value *items = list_wrap(scratch, parameter);
-    for (size_t i = 0; i < items->count; i++) {
-        if (!plan_render_value(scratch, items->items[i], root, &rendered,
-                               &(Error){.arena = scratch}))
-            continue;
-        const Value *paths = list_wrap(scratch, rendered);
-        for (size_t j = 0; j < paths->count; j++)
-            if (value_text(paths->items[j]).len)
-                digest_tree(digest, host->store,
-                            path_join(scratch, host->plan->source.folder,
-                                      path_expand_home(scratch, paths->items[j]->text.ptr)),
-                            0);
+StrList files_named(Arena *arena, const Plan *plan, const PlanAction *action) {
+    StrList found = {0};
+    for (const char *const *key = action->executor->files; key && *key; key++) {
+        const Value *root = inputs_common(arena, plan), *rendered;
+        const Value *items = list_wrap(arena, map_get(action->parameters, *key));
+        for (size_t i = 0; i < items->count; i++) {
+            if (!plan_render_value(arena, items->items[i], root, &rendered,
+                                   &(Error){.arena = arena}))
+                continue;
+            const Value *paths = list_wrap(arena, rendered);
+            for (size_t j = 0; j < paths->count; j++)
+                if (value_text(paths->items[j]).len)
+                    vec_push(arena, &found,
+                             str_from(path_expand_home(arena, paths->items[j]->text.ptr)));
+        }
     }
+    return found;
 }
 
 Token files_digest(const JobHost *host) {
     SCRATCH(scratch);
+    const Plan *plan = host->plan;
     Buf digest = {.arena = scratch};
-    for (size_t i = 0; i < host->plan->actions.count && !tenancy_get(); i++) {
-        const PlanAction *action = &host->plan->actions.items[i];
-        for (const char *const *key = action->executor->files; key && *key; key++)
-            digest_parameter(&digest, host, map_get(action->parameters, *key));
+    for (size_t i = 0; i < plan->actions.count && !tenancy_get(); i++) {
+        StrList paths = files_named(scratch, plan, &plan->actions.items[i]);
+        for (size_t j = 0; j < paths.count; j++)
+            digest_tree(&digest, host->store,
+                        path_join(scratch, plan->source.folder, paths.items[j].ptr), 0);
     }
     return token_of(buf_str(&digest));
 }

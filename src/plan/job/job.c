@@ -10,7 +10,11 @@
 Job *job_new(Arena *arena, JobHost *host, size_t index, Value *root) {
     const PlanAction *action = &host->plan->actions.items[index];
     JobInside *inside = arena_one(arena, JobInside);
-    *inside = (JobInside){.host = host, .index = index, .action = action, .root = root, .created_at = wall_milliseconds()};
+    *inside = (JobInside){.host = host,
+                          .index = index,
+                          .action = action,
+                          .root = root,
+                          .created_at = wall_milliseconds()};
     for (size_t i = 0; i < LOG_STREAMS; i++)
         inside->open_lines[i].arena = arena;
     Job *job = arena_one(arena, Job);
@@ -90,6 +94,20 @@ void job_publish(Job *job, const char *name, const Value *value) {
         json_write(&json, sanitized(job, scratch, value), &compact, &(Error){.arena = scratch}) &&
         json.len <= JOB_PUBLISHED_LIMIT;
     host->publish(host, job, name, fits ? buf_str(&json) : S("null"));
+}
+
+bool job_has_published(const Job *job, const char *name) {
+    SCRATCH(scratch);
+    const JobHost *host = job->inside->host;
+    const Value *row;
+    return host->publish && host->store &&
+           store_query_one(
+               scratch, host->store,
+               SQL("SELECT 1 FROM published WHERE plan_id = $1 AND action = $2 AND name = $3",
+                   sql_int(host->record.id), sql_text(job->inside->action->name),
+                   sql_text(str_from(name))),
+               &row, &(Error){.arena = scratch}) &&
+           row;
 }
 
 void job_doze(Job *job, double seconds) {

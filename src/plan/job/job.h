@@ -8,7 +8,12 @@
 
 #include <stdatomic.h>
 
-enum { JOB_LOG_LIMIT = 16 << 20, JOB_OUTPUTS_LIMIT = 1 << 20, JOB_MESSAGE_LIMIT = 2000, JOB_PUBLISHED_LIMIT = 4 << 20 };
+enum {
+    JOB_LOG_LIMIT = 16 << 20,
+    JOB_OUTPUTS_LIMIT = 1 << 20,
+    JOB_MESSAGE_LIMIT = 2000,
+    JOB_PUBLISHED_LIMIT = 4 << 20
+};
 
 /* Between tries while the store is out of reach. */
 #define OUTAGE_PAUSE_SECONDS 0.25
@@ -78,9 +83,13 @@ MUST_USE bool claims_foresee(Arena *arena, const Job *job, const Value **out, Er
 void claims_answer(const Value *foreseen, Str object, Claim *claim);
 
 /* After an observation for healing that has claimed no object. A difference that has appeared while
- * a newer plan ran an action of the same name may be that one's doing, so it supersedes this one. */
+ * a newer plan ran an action of the same name may be that one's doing, so it supersedes this one.
+ */
 MUST_USE bool claims_check_namesakes(Job *job, Error *err);
 
+/* The local paths that it names. One that depends on the result of an action cannot be known yet.
+ */
+StrList files_named(Arena *arena, const Plan *plan, const PlanAction *action);
 /* Of the local files that the plan's actions name, as they are now. */
 Token files_digest(const JobHost *host);
 

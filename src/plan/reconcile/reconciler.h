@@ -10,7 +10,7 @@ typedef struct Reconciler Reconciler;
 typedef struct {
     bool dry_run, watch;
     double interval;
-    bool is_changed; /* the records are those of a plan with other content */
+    bool is_changed;    /* the records are those of a plan with other content */
     bool only_restores; /* drift that the first pass finds is no reason to redo dependents */
     bool only_heals;    /* the plan has concluded before, so there is no first pass */
     /* `event` and `detail` are for the audit log. Without an event, nothing needs to be stored. */
@@ -38,7 +38,7 @@ typedef struct {
     bool is_new, is_healing;
     bool is_rejoining; /* an earlier driver began it */
     bool is_abandoned; /* and it is to be given up */
-    int64_t deadline; /* 0 for none */
+    int64_t deadline;  /* 0 for none */
 } Work;
 
 /* False if there is nothing to start now. */
@@ -59,6 +59,7 @@ typedef struct {
     const Value *outputs;
     Str superseded_by;
     bool has_edited_files; /* so a difference is a change of its inputs, and not drift */
+    bool is_last_attempt;  /* whatever its retry policy has left */
 } Result;
 
 /* True if the work goes on as WORK_ACT. */

@@ -71,7 +71,7 @@ static void finish_badly(Reconciler *reconciler, size_t index, const Result *res
                     str_equal(record->message, result->message);
     if (!progress->has_begun && !is_known && !reconciler->options.dry_run)
         record_begin_attempt(reconciler, index);
-    if (!progress->work.is_healing && !reconciler->options.dry_run &&
+    if (!progress->work.is_healing && !reconciler->options.dry_run && !result->is_last_attempt &&
         record->attempts - record->earlier_attempts <
             action_at_index(reconciler, index)->policy.max_attempts) {
         defer(reconciler, index, result->message);

@@ -39,7 +39,7 @@ Value *describe_record(Arena *arena, const PlanRecord *record, Description descr
     }
     if (description == DESCRIBE_FULLY) {
         map_set(arena, plan, "round", value_int(arena, record->round));
-        map_set_text(arena, plan, "digest", str_from(record->digest.text));
+        map_set_text(arena, plan, "digest", str_from(record_content(record).text));
         map_set(arena, plan, "submitters", describe_submitters(arena, record->submitters));
     }
     return plan;

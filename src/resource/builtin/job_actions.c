@@ -104,7 +104,7 @@ static const Value *owner_references(Arena *arena, const Value *owner) {
 static const Value *job_metadata(Arena *arena, const Value *cron_job) {
     char minute[sizeof "200601021504"];
     struct tm calendar;
-    time_t now = time(NULL);
+    time_t now = resource_now();
     strftime(minute, sizeof minute, "%Y%m%d%H%M", gmtime_r(&now, &calendar));
     const Value *template = object_get(cron_job, "spec.jobTemplate.metadata");
     Value *metadata = map_count(template) ? map_clone(arena, template) : map_new(arena);

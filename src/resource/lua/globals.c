@@ -1,9 +1,9 @@
 /* What a script can reach. Of LuaJIT's libraries, only those without a way out are opened. */
 #include "resource/lua/tables.h"
+#include "resource/resource.h"
 
 #include <float.h>
 #include <luajit-2.1/lualib.h>
-#include <time.h>
 
 static int global_tostring(lua_State *lua) {
     luaL_checkany(lua, 1);
@@ -169,10 +169,8 @@ static void open_string_and_math(lua_State *lua) {
     lua_getfield(lua, -1, "fmod");
     lua_setfield(lua, -2, "mod");
     /* LuaJIT would give every run the same numbers. */
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     lua_getfield(lua, -1, "randomseed");
-    lua_pushnumber(lua, (double)now.tv_sec + (double)now.tv_nsec);
+    lua_pushnumber(lua, resource_seed());
     lua_call(lua, 1, 0);
 }
 

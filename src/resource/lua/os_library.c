@@ -1,5 +1,6 @@
 /* Argo CD's safe `os`: the time, and dates as text. */
 #include "resource/lua/tables.h"
+#include "resource/resource.h"
 
 #include <math.h>
 #include <time.h>
@@ -17,7 +18,7 @@ static int date_field(lua_State *lua, const char *name, int fallback) {
 
 static int os_time(lua_State *lua) {
     if (lua_isnoneornil(lua, 1)) {
-        lua_pushnumber(lua, (double)time(NULL));
+        lua_pushnumber(lua, (double)resource_now());
         return 1;
     }
     luaL_checktype(lua, 1, LUA_TTABLE);
@@ -71,7 +72,7 @@ static void add_directive(luaL_Buffer *out, char letter, const struct tm *calend
 
 static int os_date(lua_State *lua) {
     Str format = lua_isnoneornil(lua, 1) ? S("%c") : text_argument(lua, 1);
-    double seconds = luaL_optnumber(lua, 2, (double)time(NULL));
+    double seconds = luaL_optnumber(lua, 2, (double)resource_now());
     luaL_argcheck(lua, fabs(seconds) < 0x1p53, 2, "the time is out of range");
     time_t moment = (time_t)seconds;
     struct tm calendar = {0};

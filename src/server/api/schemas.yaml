@@ -111,7 +111,7 @@ ActionDetail:
     diff:
       type: string
       nullable: true
-      description: The last difference that was observed, unified where it can be.
+      description: The last difference that was observed. Like `grid`, it takes `logs` `get`.
     history:
       type: array
       description: Its last 200 attempts, oldest first.
@@ -223,11 +223,8 @@ InvalidPlan:
           line: {type: integer}
           column: {type: integer}
           message: {type: string}
-Valid:
+JsonSchema:
   type: object
-  required: [name]
-  properties:
-    name: {type: string}
 DryRun:
   type: object
   required: [plan, changes]
@@ -247,7 +244,7 @@ DryRun:
 
 Approval:
   type: object
-  required: [plan, action, subject, message, since, submitters, permitted]
+  required: [plan, action, subject, message, since, submitters, permitted, needsAnother]
   properties:
     plan: {type: string}
     action: {type: string}
@@ -256,6 +253,9 @@ Approval:
     since: {$ref: "#/components/schemas/Time"}
     submitters: {type: array, items: {type: string}}
     permitted: {type: boolean, description: Whether the policy lets the caller decide.}
+    needsAnother:
+      type: boolean
+      description: The caller has submitted it, and so may reject it but not approve it.
 ApprovalList:
   type: object
   required: [items, next]

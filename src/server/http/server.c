@@ -56,6 +56,10 @@ const char *server_url(const Server *server) {
     return server->site.url;
 }
 
+bool server_heals(const Server *server) {
+    return !server->options.skips_healing;
+}
+
 bool server_is_https(const Server *server) {
     return str_starts_with(str_from(server->site.url), S("https:")) || server->site.is_behind_proxy;
 }

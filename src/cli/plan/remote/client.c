@@ -2,10 +2,12 @@
 
 #include "base/encoding.h"
 #include "base/file.h"
+#include "base/utf8.h"
 #include "cli/plan/remote/decode.h"
 #include "value/json.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define fail_usage(err, ...) fail_as(err, ERROR_USAGE, (Pos){0}, __VA_ARGS__)
@@ -18,8 +20,7 @@ static bool read_token(Remote *remote, Str *token, Error *err) {
     *token = str_from(getenv("MUSTER_TOKEN"));
     if (file && !file_read(remote->arena, file, token, err))
         return false;
-    str_take_prefix(token, S("\xEF\xBB\xBF"));
-    Str rest = *token = str_trim(*token);
+    Str rest = *token = str_trim(utf8_skip_bom(*token));
     str_take_while(&rest, isgraph);
     return (!rest.len && (token->len || !file)) ||
            fail_usage(err, "%s must hold one token and nothing else", file ? file : "MUSTER_TOKEN");
@@ -88,24 +89,26 @@ HttpRequest remote_request(Arena *arena, const Remote *remote, Str path) {
     return request;
 }
 
-bool remote_check(Remote *remote, const HttpResponse *response, Error *err) {
+bool remote_fail(Remote *remote, int64_t status, const Value *error, Error *err) {
     enum { UNAUTHORIZED = 401, TOO_MANY = 429, BAD_GATEWAY = 502 };
-    const Value *body = NULL;
+    Str message = decode_text(error, "error");
+    ErrorKind kind =
+        status >= BAD_GATEWAY || status == TOO_MANY ? ERROR_UNREACHABLE : ERROR_GENERAL;
+    if (!message.len)
+        return fail_as(err, kind, (Pos){0}, "%s answered with the status %" PRId64, remote->url.ptr,
+                       status);
+    return fail_as(err, kind, (Pos){0}, "%s%s", message.ptr,
+                   status == UNAUTHORIZED ? " (MUSTER_TOKEN or --token-file gives the token)" : "");
+}
+
+bool remote_check(Remote *remote, const HttpResponse *response, Error *err) {
+    const Value *body;
     if (response->status / 100 == 2)
         return true;
     if (!json_parse(remote->arena, response->body, (JsonSource){0}, &body, err))
         body = NULL;
-    Str message = value_text(map_get(body, "error"));
-    ErrorKind kind = response->status >= BAD_GATEWAY || response->status == TOO_MANY
-                         ? ERROR_UNREACHABLE
-                         : ERROR_GENERAL;
     remote->service.problems = decode_problems(remote->arena, map_get(body, "problems"));
-    if (!message.len)
-        return fail_as(err, kind, (Pos){0}, "%s answered %d %s", remote->url.ptr, response->status,
-                       response->reason);
-    return fail_as(
-        err, kind, (Pos){0}, "%s%s", message.ptr,
-        response->status == UNAUTHORIZED ? " (MUSTER_TOKEN or --token-file gives the token)" : "");
+    return remote_fail(remote, response->status, body, err);
 }
 
 bool remote_call(Remote *remote, Arena *arena, const char *method, Buf path, const Value *body,

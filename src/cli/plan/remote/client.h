@@ -22,7 +22,9 @@ void address_add_query(Buf *path, const char *name, Str value);
 
 /* `path` follows /api/v1. */
 HttpRequest remote_request(Arena *arena, const Remote *remote, Str path);
-/* Fails with the server's own words, unless the status is one of success. */
+/* Fails with the words of an error that the server has sent, which may be NULL. */
+MUST_USE bool remote_fail(Remote *remote, int64_t status, const Value *error, Error *err);
+/* The same, unless the answer is one of success. */
 MUST_USE bool remote_check(Remote *remote, const HttpResponse *response, Error *err);
 /* `body` may be NULL. `*out` is a map. */
 MUST_USE bool remote_call(Remote *remote, Arena *arena, const char *method, Buf path,

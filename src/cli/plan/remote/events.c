@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/thread.h"
+#include "cli/plan/remote/decode.h"
 #include "report/display.h"
 #include "value/json.h"
 
@@ -62,9 +63,14 @@ static bool deliver(Subscription *subscription, Str block, Error *err) {
         subscription->last_id.len = 0;
         buf_add(&subscription->last_id, id);
     }
-    return !text.len ||
-           (json_parse(scratch, buf_str(&text), (JsonSource){0}, &data, err) &&
-            subscription->subscriber->receive(subscription->subscriber, event, data, err));
+    if (!text.len)
+        return true;
+    if (!json_parse(scratch, buf_str(&text), (JsonSource){0}, &data, err))
+        return false;
+    if (str_is(event, "failure"))
+        return remote_fail(subscription->remote, decode_number(data, "status"), data, err);
+    subscription->is_lost = false;
+    return subscription->subscriber->receive(subscription->subscriber, event, data, err);
 }
 
 /* Delivers the whole events in `unread`, whose first `old` bytes end none, and keeps the rest. */
@@ -103,7 +109,6 @@ static bool read_stream(Subscription *subscription, int fd, Error *err) {
         if (count <= 0)
             return true;
         unread.len += (size_t)count;
-        subscription->is_lost = false;
         if (!deliver_all(subscription, &unread, old, err))
             return false;
     }

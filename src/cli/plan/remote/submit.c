@@ -72,14 +72,11 @@ bool remote_load(Service *service, PlanSource source, const Plan **out, Error *e
     bool is_loaded = plan_load(arena, source, PLAN_TO_SHOW, &plan, &problems);
     *out = plan;
     /* Without a name, the server could not tell whether we may ask. */
-    if (!is_loaded && !plan->name.len) {
-        service->problems = problems;
+    if (!is_loaded && !plan->name.len && !plan_load(arena, source, PLAN_TO_RUN, &plan, &service->problems))
         return fail(err, "the plan is invalid");
-    }
     if (!remote_call(remote, arena, "POST", address_fixed(arena, "/plans/validate"),
                      describe_source(remote, &plan->source), &answer, err))
         return false;
-    service->problems = problems;
     if (is_loaded && !remote_folder(remote, &source).len)
         warn_of_local_files(arena, plan);
     return is_loaded || fail(err, "the server takes the plan, but this muster cannot read it");

@@ -1,42 +1,13 @@
 /* How the cluster differs from the declared objects. */
-#include "base/diff.h"
 #include "plan/executors/cluster/objects.h"
 #include "resource/object.h"
-
-/* Shows which keys of a Secret change, and not to what. `other` may be NULL. */
-static const Value *redact(Arena *arena, const Value *object, const Value *other) {
-    if (!object_says(object, "kind", "Secret"))
-        return object;
-    const char *const *copy =
-        WORDS("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration");
-    Value *redacted = map_clone(
-        arena, object_follow(object, copy) ? object_with(arena, object, copy, NULL) : object);
-    for (const char *const *field = WORDS("data", "stringData"); *field; field++) {
-        const Value *data = map_get(object, *field);
-        Value *hidden = map_new(arena);
-        for (size_t i = 0; i < map_count(data); i++) {
-            const Value *was = map_lookup(map_get(other, *field), data->entries[i].key);
-            bool is_changed = was && !value_equal(was, data->entries[i].value);
-            map_put(arena, hidden, data->entries[i].key,
-                    value_c_string(arena, is_changed ? "(changed)" : "(hidden)"));
-        }
-        if (data)
-            map_set(arena, redacted, *field, hidden);
-    }
-    return redacted;
-}
 
 static bool note_difference(Job *job, Object *object, const Value *before, const Value *after,
                             Error *err) {
     SCRATCH(scratch);
-    Buf old = {.arena = scratch}, wanted = {.arena = scratch};
-    Str name = str_from(object_name_in_cluster(scratch, object));
     job->differs = object->differs = true;
-    if ((before && !object_write_sorted_yaml(&old, redact(scratch, before, NULL), err)) ||
-        !object_write_sorted_yaml(&wanted, redact(scratch, after, before), err))
-        return false;
-    diff_write(&job->diff, &(Diff){buf_str(&old), buf_str(&wanted), name, name, .context = 3});
-    return true;
+    return resource_write_redacted_diff(
+        &job->diff, str_from(object_name_in_cluster(scratch, object)), before, after, err);
 }
 
 /* The server says what an apply would leave, with its defaults and other managers' fields. If the

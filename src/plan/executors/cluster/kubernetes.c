@@ -133,6 +133,7 @@ static bool kubernetes_act(Job *job, UNUSED const void *given, Error *err) {
             if ((object->differs || !job->is_healing) && !apply_object(objects, object, err))
                 return false;
         }
+        objects_publish(objects);
         if (await_ready(job, objects, err))
             break;
         if (err->kind != ERROR_NOT_FOUND || deletions == DELETIONS_BORNE)

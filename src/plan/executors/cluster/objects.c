@@ -140,15 +140,17 @@ const Value *object_declared_part(Arena *arena, const Value *live) {
     return object;
 }
 
+/* The operator's leaders may know their one cluster by different addresses. */
+Str object_claim_name(Arena *arena, const Objects *objects, const Object *object) {
+    return str_format(arena, "%s on %s", object_name_in_cluster(arena, object),
+                      objects->job->inside->cluster ? "this cluster" : kube_server(objects->kube));
+}
+
 bool object_claim(Objects *objects, Object *object, Claim *claim, Error *err) {
     Arena *arena = objects->job->arena;
     if (object_is_bare_namespace(object))
         return true;
-    /* The operator's leaders may know their one cluster by different addresses. */
-    Str name =
-        str_format(arena, "%s on %s", object_name_in_cluster(arena, object),
-                   objects->job->inside->cluster ? "this cluster" : kube_server(objects->kube));
-    if (!job_claim(objects->job, name, claim, err))
+    if (!job_claim(objects->job, object_claim_name(arena, objects, object), claim, err))
         return false;
     object->is_foreign = !claim->is_ours;
     objects->is_superseded |= claim->is_superseded;
@@ -163,5 +165,6 @@ bool objects_claim(Objects *objects, Error *err) {
             (object->is_located && !object_claim(objects, object, &claim, err)))
             return false;
     }
+    objects_publish(objects);
     return true;
 }

@@ -50,6 +50,11 @@ MUST_USE bool object_claim(Objects *objects, Object *object, Claim *claim, Error
 /* Locates them, and claims each whose kind is known, holding none. */
 MUST_USE bool objects_claim(Objects *objects, Error *err);
 
+/* Tells those who look at the plan which objects it holds, and which of their fields it sets. */
+void objects_publish(const Objects *objects);
+/* As `job_claim` takes it. */
+Str object_claim_name(Arena *arena, const Objects *objects, const Object *object);
+
 /* Sets `differs` on each that is not foreign, and on the job, and adds to the job's diff. */
 MUST_USE bool objects_compare(Objects *objects, Error *err);
 /* Names those that differ: "deployment.apps/web in prod and 2 more". */

@@ -1,6 +1,7 @@
 #include "plan/executors/hosts/child.h"
 
 #include "base/path.h"
+#include "plan/executors/hosts/grid.h"
 #include "value/convert.h"
 #include "value/json.h"
 
@@ -42,7 +43,7 @@ static StrList inventory_sources(Job *job, const HostsArgs *args) {
     return sources;
 }
 
-Argv child_command(Job *job, const char *command, const HostsArgs *args, bool only_checks) {
+Child child_command(Job *job, const char *command, const HostsArgs *args, bool only_checks) {
     Argv argv =
         argv_new(job->arena, "/proc/self/exe", command, "--diff", "--extra-vars=@/dev/stdin");
     StrList sources = inventory_sources(job, args);
@@ -55,7 +56,7 @@ Argv child_command(Job *job, const char *command, const HostsArgs *args, bool on
     child_add_option(&argv, "--vault-password-file", args->vault_password_file);
     if (args->become != MAYBE_UNSET)
         child_add_option(&argv, "--become", args->become == MAYBE_YES ? "true" : "false");
-    return argv;
+    return (Child){argv, only_checks};
 }
 
 static const Value *as_data(Arena *arena, const Value *value) {
@@ -71,7 +72,7 @@ static const Value *as_data(Arena *arena, const Value *value) {
     return copy;
 }
 
-bool child_run(Job *job, const Argv *argv, const char *const *env, const Value *vars,
+bool child_run(Job *job, const Child *child, const char *const *env, const Value *vars,
                JobOutput output, Outcome *outcome, Error *err) {
     Buf input = {.arena = job->arena};
     /* A source that is missing must not pass for one that has no hosts. */
@@ -79,12 +80,19 @@ bool child_run(Job *job, const Argv *argv, const char *const *env, const Value *
                                 "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1");
     if (env)
         argv_add_words(&environment, env);
-    return json_write(&input, as_data(job->arena, vars ? vars : &value_empty_map), &(JsonStyle){0},
-                      err) &&
-           job_try(
-               job,
-               (Program){.argv = argv->items, .env = environment.items, .input = buf_str(&input)},
-               output, outcome, err);
+    if (!json_write(&input, as_data(job->arena, vars ? vars : &value_empty_map), &(JsonStyle){0},
+                    err))
+        return false;
+    SCOPED(grid_reader_stop) GridReader reader = GRID_READER_NONE;
+    if (!job->is_dry_run && (job->is_new || !child->only_checks) &&
+        !grid_reader_start(&reader, job, err))
+        return false;
+    Argv argv = argv_new(job->arena, child->argv.items[0], child->argv.items[1]);
+    child_add_option(&argv, "--grid", reader.path);
+    argv_add_words(&argv, child->argv.items + 2);
+    return job_try(
+        job, (Program){.argv = argv.items, .env = environment.items, .input = buf_str(&input)},
+        output, outcome, err);
 }
 
 bool child_claim(Job *job, const HostsArgs *args, Str what, Claim *claim, Error *err) {

@@ -14,12 +14,18 @@ typedef struct {
 
 extern const ArgSpec hosts_args[];
 
+typedef struct {
+    Argv argv;
+    bool only_checks;
+} Child;
+
 /* `muster COMMAND` with the options for these arguments. */
-Argv child_command(Job *job, const char *command, const HostsArgs *args, bool only_checks);
+Child child_command(Job *job, const char *command, const HostsArgs *args, bool only_checks);
 /* In one word, so that a value cannot pass for an option. Nothing if it is NULL or empty. */
 void child_add_option(Argv *argv, const char *option, const char *value);
-/* The variables go by standard input, as data that is never a template. */
-MUST_USE bool child_run(Job *job, const Argv *argv, const char *const *env, const Value *vars,
+/* The variables go by standard input, as data that is never a template. The grid of the run is
+ * published, unless it is a check that follows an earlier success. */
+MUST_USE bool child_run(Job *job, const Child *child, const char *const *env, const Value *vars,
                         JobOutput output, Outcome *outcome, Error *err);
 /* Claims what the plan calls the object, or else `what` on these hosts, unless that is empty. */
 MUST_USE bool child_claim(Job *job, const HostsArgs *args, Str what, Claim *claim, Error *err);

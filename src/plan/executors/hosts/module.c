@@ -74,11 +74,11 @@ static bool run_module(Job *job, const ModuleArgs *args, bool only_checks, Outco
             map_values(arena, args->args ? args->args : &value_empty_map));
     if (!json_write(&text, named, &(JsonStyle){0}, err))
         return false;
-    Argv argv = child_command(job, "adhoc", &args->reach, only_checks);
-    child_add_option(&argv, "--module-name", args->module);
-    child_add_option(&argv, "--args", buf_str(&text).ptr);
-    argv_add(&argv, "--output=json", "--", args->hosts);
-    return child_run(job, &argv, WORDS("MUSTER_DIALECT=ansible"), vars, JOB_ASKS_QUIETLY, outcome,
+    Child child = child_command(job, "adhoc", &args->reach, only_checks);
+    child_add_option(&child.argv, "--module-name", args->module);
+    child_add_option(&child.argv, "--args", buf_str(&text).ptr);
+    argv_add(&child.argv, "--output=json", "--", args->hosts);
+    return child_run(job, &child, WORDS("MUSTER_DIALECT=ansible"), vars, JOB_ASKS_QUIETLY, outcome,
                      err);
 }
 

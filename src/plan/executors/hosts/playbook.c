@@ -43,16 +43,16 @@ static Recap read_recap(Arena *arena, Str output) {
 
 static bool play(Job *job, const PlaybookArgs *args, bool only_checks, Outcome *outcome,
                  Recap *recap, Error *err) {
-    Argv argv = child_command(job, "play", &args->hosts, only_checks);
-    child_add_option(&argv, "--tags", str_join(job->arena, args->tags, S(",")).ptr);
-    child_add_option(&argv, "--skip-tags", str_join(job->arena, args->skip_tags, S(",")).ptr);
+    Child child = child_command(job, "play", &args->hosts, only_checks);
+    child_add_option(&child.argv, "--tags", str_join(job->arena, args->tags, S(",")).ptr);
+    child_add_option(&child.argv, "--skip-tags", str_join(job->arena, args->skip_tags, S(",")).ptr);
     if (job->shard_count)
-        child_add_option(&argv, "--shard",
+        child_add_option(&child.argv, "--shard",
                          str_format(job->arena, "%zu/%zu", job->shard + 1, job->shard_count).ptr);
-    argv_add(&argv, "--output=default", job_path(job, args->playbook));
+    argv_add(&child.argv, "--output=default", job_path(job, args->playbook));
     const char *const *changes_only =
         WORDS("ANSIBLE_DISPLAY_OK_HOSTS=0", "ANSIBLE_DISPLAY_SKIPPED_HOSTS=0");
-    if (!child_run(job, &argv, only_checks ? changes_only : NULL, args->hosts.vars,
+    if (!child_run(job, &child, only_checks ? changes_only : NULL, args->hosts.vars,
                    only_checks ? JOB_ASKS_QUIETLY : JOB_LOGS_AND_READS, outcome, err))
         return false;
     *recap = read_recap(job->arena, outcome->out);

@@ -1,0 +1,52 @@
+#include "plan/executors/hosts/grid.h"
+
+#include "base/file.h"
+#include "base/thread.h"
+#include "value/json.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 << 10 };
+
+static void publish(Job *job, Str line) {
+    SCRATCH(scratch);
+    const Value *grid;
+    if (json_parse(scratch, line, (JsonSource){0}, &grid, &(Error){.arena = scratch}))
+        job_publish(job, "grid", grid);
+}
+
+static void *read_grids(void *context) {
+    const GridReader *reader = context;
+    SCRATCH(scratch);
+    Buf unread = {.arena = scratch};
+    for (;;) {
+        ssize_t count = read(reader->pipe.read, buf_reserve(&unread, READ_SIZE), READ_SIZE);
+        if (count == 0 || (count < 0 && errno != EINTR))
+            return NULL;
+        unread.len += (size_t)MAX(count, 0);
+        Str rest = buf_str(&unread), line, after;
+        for (; str_cut(rest, S("\n"), &line, &after); rest = after)
+            publish(reader->job, line);
+        memmove(unread.ptr, rest.ptr, rest.len);
+        unread.len = rest.len;
+    }
+}
+
+/* A child inherits no descriptor, so it opens the pipe by the name that it has in this process. */
+bool grid_reader_start(GridReader *reader, Job *job, Error *err) {
+    if (!pipe_open(&reader->pipe, err))
+        return false;
+    reader->job = job;
+    if (!thread_start(&reader->thread, read_grids, reader))
+        return fail_errno(err, "cannot start a thread");
+    reader->path = str_format(job->arena, "/proc/%d/fd/%d", getpid(), reader->pipe.write).ptr;
+    return true;
+}
+
+void grid_reader_stop(GridReader *reader) {
+    fd_close(&reader->pipe.write);
+    if (reader->path)
+        pthread_join(reader->thread, NULL);
+    pipe_close(&reader->pipe);
+}
