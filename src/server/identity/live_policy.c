@@ -37,20 +37,20 @@ bool policy_read_configured(Arena *arena, const AccessPolicy **out, Error *err) 
 
 static bool load(FollowedFile *file, Error *err) {
     LivePolicy *policy = (LivePolicy *)file;
-    SCRATCH(arena);
+    Arena *arena = arena_new();
     const AccessPolicy *fresh;
     if (!policy_read_configured(arena, &fresh, err)) {
         if (err->pos.file)
             err->pos.file = file->path;
+        arena_free(arena);
         return false;
     }
     policy_warn_of_idle_rules(fresh, tenancy_get() != NULL);
     pthread_rwlock_wrlock(&policy->lock);
-    Arena *old = policy->arena;
+    arena_free(policy->arena);
     policy->arena = arena;
     policy->current = fresh;
     pthread_rwlock_unlock(&policy->lock);
-    arena = old;
     return true;
 }
 
