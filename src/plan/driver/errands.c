@@ -183,9 +183,10 @@ static void give_thread(Errand *errand) {
     errand->is_dozing = errand->was_called = errand->job->inside->is_dozing = false;
     errand->wake_at = 0;
     errand->started = monotonic_seconds();
-    if (!errand->stop && stop_new(errand->arena, &errand->stop, &errand->err))
-        stop_shelter(errand->stop);
-    if (errand->err.message.len ||
+    Stop *stop;
+    if (!errand->stop && stop_new(errand->arena, &stop, &errand->err))
+        stop_shelter(errand->stop = stop);
+    if (!errand->stop ||
         !workers_start(errand->driver->engine->workers, &errand->chore, &errand->err))
         finish_unrun(errand);
     else
