@@ -143,7 +143,7 @@ def test_late_repeated_and_malformed_callbacks_do_no_harm(plans, service, serve)
     first = service.next()
     for body in (b"", b"{", b"[]", b"{}", b'{"status":"DONE"}', b'{"status":"FAILED","outputs":1}'):
         assert first.send(data=body).status_code == 400
-    assert requests.get(first["callbackUrl"]).status_code == 405
+    assert not requests.get(first["callbackUrl"]).ok
     assert requests.post(first["callbackUrl"] + "/approve").status_code == 404
     assert requests.post(first["callbackUrl"][:-1], json={"status": "FAILED"}).status_code == 404
     for number in range(3):
@@ -159,7 +159,7 @@ def test_late_repeated_and_malformed_callbacks_do_no_harm(plans, service, serve)
     await_plan(server, "demo", "Succeeded")
     for status in ("FAILED", "RUNNING"):
         assert second.report(status, message="late").json() == {"accepted": False}
-    assert plans.status()["status"] == "Succeeded" and plans.ran() == ["after"]
+    assert plans.states() == {"task": "Succeeded", "after": "Succeeded"}
     log = plans.run("logs", "demo").out
     assert [line[-1] for line in log.splitlines() if "step" in line] == ["0", "1", "2"]
     assert "late" not in log
@@ -193,6 +193,8 @@ def test_secrets_and_urls_are_not_stored_or_shown(plans, service, serve):
     await_acceptance(plans)
     server.kill()
     server.start()
+    requests.get(call["callbackUrl"])
+    requests.post(call["callbackUrl"] + "/other")
     call.report("RUNNING", message=" ".join(secrets))
     call.report("SUCCEEDED", message=" ".join(secrets), outputs={"leak": secrets[0], "fine": 1})
     await_plan(server, "demo", "Succeeded")

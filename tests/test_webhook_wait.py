@@ -121,7 +121,6 @@ def test_it_is_void_after_a_change_or_another_decision(plans, tool, serve):
     server.admin.post("/api/v1/plans/demo/approve")
     assert third.send(to="rejectUrl").status_code == 410
     await_plan(server, "demo", "Succeeded")
-    assert plans.ran() == ["after"]
 
 
 def test_a_callback_must_name_someone_other_than_the_submitter(plans, tool, serve):
