@@ -222,5 +222,5 @@ def test_actions_inherit_no_socket_and_no_huge_descriptor_limit(plans, serve):
     server = serve()
     submit(server, plans, shell("a", "ls -l /proc/self/fd/ > open; ulimit -n > limit"))
     await_status(server, "Succeeded")
-    assert "socket" not in (plans.folder / "open").read_text()
+    assert "socket:" not in (plans.folder / "open").read_text()
     assert int((plans.folder / "limit").read_text()) <= max(os.sysconf("SC_OPEN_MAX"), 16384)

@@ -5,8 +5,6 @@
 #include "plan/drive.h"
 #include "server/api/submission.h"
 
-#include <stdatomic.h>
-
 static bool submit_plan(Request *request, Error *err) {
     PlanSource source;
     Submission submission = {0};
@@ -52,17 +50,11 @@ ROUTE(route_validate_plan) = {
     .handle = validate_plan,
 };
 
-/* Each holds one of the threads that answer requests. */
-enum { DRY_RUN_LIMIT = 2, DRY_RUN_SECONDS = 600 };
-static atomic_int dry_runs;
-
 typedef struct {
     Spectator spectator;
     Request *request;
     Value *changes;
     const Value *plan; /* once it has concluded */
-    Stop *stop;
-    double deadline;
 } DryRun;
 
 static void note_change(Spectator *spectator, const PlanState *state, Change change) {
@@ -84,13 +76,8 @@ static void skip_log(UNUSED Spectator *spectator, UNUSED const PlanState *state,
                      UNUSED size_t index, UNUSED Str text) {
 }
 
-/* Handlers are sheltered from signals, but a server that drains does not wait for a dry run. */
-static double end_in_time(Spectator *spectator, UNUSED const PlanState *state) {
-    const DryRun *run = (DryRun *)spectator;
-    struct pollfd signalled = {.fd = interrupt_fd(), .events = POLLIN};
-    if (monotonic_seconds() > run->deadline || poll(&signalled, 1, 0) > 0)
-        stop_raise(run->stop);
-    return 1;
+static double skip_refresh(UNUSED Spectator *spectator, UNUSED const PlanState *state) {
+    return 0;
 }
 
 static void note_conclusion(Spectator *spectator, const PlanState *state) {
@@ -100,26 +87,16 @@ static void note_conclusion(Spectator *spectator, const PlanState *state) {
 
 static bool drive_dryly(Request *request, const Plan *plan, size_t parallel, Error *err) {
     Arena *arena = request->arena;
-    DryRun run = {{note_change, skip_log, end_in_time, note_conclusion},
-                  request,
-                  list_new(arena),
-                  .deadline = deadline_after(DRY_RUN_SECONDS)};
+    DryRun run = {{note_change, skip_log, skip_refresh, note_conclusion}, request, list_new(arena)};
     DriveOptions options = {.actor = request->identity.actor,
                             .parallel = parallel ? parallel : DEFAULT_PARALLEL,
                             .dry_run = true,
                             .spectator = &run.spectator};
     PlanStatus outcome;
-    if (!stop_new(arena, &run.stop, err))
-        return false;
-    Stop *outer = stop_obey(run.stop);
-    bool driven = plan_drive(request->store, plan, &options, &outcome, err);
-    stop_obey(outer);
-    if (!driven)
+    if (!plan_drive(request->store, plan, &options, &outcome, err) || !deadline_check(0, err))
         return false;
     if (!run.plan)
-        return fail_as(err, ERROR_TIMEOUT, (Pos){0},
-                       "the dry run was ended: it took over %d s, or the server is stopping",
-                       DRY_RUN_SECONDS);
+        return fail(err, "the dry run came to no end");
     Value *body = map_new(arena);
     map_set(arena, body, "plan", run.plan);
     map_set(arena, body, "changes", run.changes);
@@ -162,17 +139,6 @@ static bool try_plan(Request *request, Error *err) {
            (audit_dry_run(request, plan, err) && drive_dryly(request, plan, parallel, err));
 }
 
-static bool try_plan_if_free(Request *request, Error *err) {
-    bool is_free = dry_runs++ < DRY_RUN_LIMIT;
-    bool done = is_free && try_plan(request, err);
-    dry_runs--;
-    if (is_free)
-        return done;
-    reply_status(request, STATUS_TOO_MANY);
-    return fail(err, "%d dry runs are under way, and no more may be: try again soon",
-                DRY_RUN_LIMIT);
-}
-
 ROUTE(route_dry_run) = {
     .method = "POST",
     .path = API "/plans/dry-run",
@@ -183,5 +149,5 @@ ROUTE(route_dry_run) = {
     .body_schema = "Submission",
     .schema = "DryRun",
     .body_limit = SUBMISSION_SIZE_LIMIT,
-    .handle = try_plan_if_free,
+    .handle = try_plan,
 };

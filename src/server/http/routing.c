@@ -28,16 +28,23 @@ static Str take_part(Str *rest) {
 
 /* 0 if the path does not fit. Otherwise, the earlier its literal parts, the higher. */
 static uint64_t fit(const Route *route, Str path) {
-    Str pattern = str_from(route->path);
     uint64_t score = 1;
-    while (pattern.ptr && path.ptr) {
-        Str wanted = take_part(&pattern), given = take_part(&path);
-        bool is_literal = !route_part_name(wanted).ptr;
-        if (is_literal ? !str_equal(wanted, given) : !given.len)
+    size_t at = 0;
+    for (const char *wanted = route->path; *wanted; wanted++) {
+        if (*wanted == '{') {
+            size_t start = at;
+            while (at < path.len && path.ptr[at] != '/')
+                at++;
+            if (at == start)
+                return 0;
+            wanted = strchr(wanted, '}');
+        } else if (at == path.len || path.ptr[at++] != *wanted) {
             return 0;
-        score = score * 2 + is_literal;
+        } else if (*wanted == '/') {
+            score = score * 2 + (wanted[1] != '{');
+        }
     }
-    return pattern.ptr || path.ptr ? 0 : score;
+    return at == path.len ? score : 0;
 }
 
 size_t route_find(Str method, Str path) {

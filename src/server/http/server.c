@@ -1,5 +1,6 @@
 #include "base/thread.h"
 #include "server/http/internal.h"
+#include "server/http/prompt.h"
 #include "server/http/schemas.h"
 #include "server/identity/gate.h"
 
@@ -7,6 +8,7 @@
 
 static void *run_loop(void *argument) {
     Server *server = argument;
+    thread_ask_for_prompt_turns();
     libevent.event_base_dispatch(server->base);
     connections_close_all(server);
     workers_finish(server->workers);

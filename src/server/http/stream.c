@@ -32,8 +32,10 @@ static void pump(Exchange *exchange) {
     if (deadline_check(0, &err) && gate_readmit(request, &err) &&
         stream->pump(stream, request, exchange->pass, &err))
         return;
-    stream_send(request, "failure", (Str){0},
-                error_value(exchange->pass, status_of_error(&err), err.message));
+    /* After a plain end the client connects again, to this server or to the next. */
+    if (!interrupted())
+        stream_send(request, "failure", (Str){0},
+                    error_value(exchange->pass, status_of_error(&err), err.message));
     stream->is_done = true;
 }
 

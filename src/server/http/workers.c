@@ -2,6 +2,7 @@
  * lanes need them, so slow requests hold up only their own kind. */
 #include "base/thread.h"
 #include "server/http/internal.h"
+#include "server/http/prompt.h"
 
 #include <sys/eventfd.h>
 
@@ -57,6 +58,7 @@ static Exchange *await_work(Workers *workers) {
 
 static void *work(void *argument) {
     Workers *workers = argument;
+    thread_ask_for_prompt_turns();
     for (Exchange *exchange; (exchange = await_work(workers));) {
         stop_obey(exchange->stop);
         exchange->work(exchange);
