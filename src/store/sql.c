@@ -1,9 +1,14 @@
 /* Chooses the connection for each statement. */
 #include "store/internal.h"
 
+#define OUTAGE "cannot reach the state "
+
 bool store_fail_unreachable(const Store *store, const char *cause, Error *err) {
-    return fail_as(err, ERROR_UNREACHABLE, (Pos){0}, "cannot reach the state %s: %s", store->path,
-                   cause);
+    return fail_as(err, ERROR_UNREACHABLE, (Pos){0}, OUTAGE "%s: %s", store->path, cause);
+}
+
+bool store_is_outage(const Error *err) {
+    return err->kind == ERROR_UNREACHABLE && str_contains(err->message, S(OUTAGE));
 }
 
 static bool connection_open(Store *store, Connection **out, Error *err) {

@@ -32,6 +32,9 @@ const char *store_folder(const Store *store);
  * one would drop SQLite's locks. */
 bool store_owns_file(const Store *store, const char *path);
 
+/* Whether it is a store that is out of reach, and not something else. */
+bool store_is_outage(const Error *err);
+
 typedef struct {
     enum { SQL_END, SQL_INT, SQL_TEXT, SQL_NULL } kind;
     int64_t integer;

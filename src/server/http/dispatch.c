@@ -36,7 +36,7 @@ int status_of_error(const Error *err) {
     case ERROR_CONFLICT:
         return STATUS_CONFLICT;
     case ERROR_UNREACHABLE:
-        return STATUS_BAD_GATEWAY;
+        return store_is_outage(err) ? HTTP_SERVUNAVAIL : STATUS_BAD_GATEWAY;
     case ERROR_TIMEOUT:
     case ERROR_INTERRUPTED:
         return STATUS_GATEWAY_TIMEOUT;
@@ -108,6 +108,9 @@ static void tell_failure(Exchange *exchange, const Error *err) {
     if (exchange->is_flooding) {
         status = STATUS_TOO_MANY_REQUESTS;
         message = S("too many requests");
+    } else if (store_is_outage(err)) {
+        /* The caller may be a stranger, who is not to learn where the database is. */
+        message = S("the server cannot reach its database; try again soon");
     } else if (err->kind == ERROR_INTERRUPTED) {
         message = str_format(request->arena, "the request took over %.0f seconds",
                              request->server->limits.handler_seconds);

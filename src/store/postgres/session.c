@@ -36,12 +36,19 @@ bool postgres_connect(Arena *arena, Store *store, Connection **out, Error *err) 
     return reconnect_if_closed(session, err);
 }
 
+/* A call that succeeds in the end leaves no error behind. */
+static bool forget(Error *err) {
+    *err = (Error){.arena = err->arena};
+    return true;
+}
+
 /* An idle connection is found to be broken only when it is used, which is no outage yet. */
 static bool read_alone(Session *session, Sql sql, Arena *arena, Value *rows, Error *err) {
     if (session->pipeline.connection) {
         bool done = pipeline_run(&session->pipeline, sql, arena, rows, err);
         if (done || err->kind != ERROR_UNREACHABLE)
             return done;
+        forget(err);
     }
     return reconnect_if_closed(session, err) &&
            pipeline_run(&session->pipeline, sql, arena, rows, err);
@@ -123,6 +130,7 @@ bool postgres_begin(Connection *connection, Error *err) {
             !(may_be_stale || session->pipeline.was_kept_waiting) ||
             (!may_be_stale && monotonic_seconds() > deadline))
             return false;
+        forget(err);
     }
 }
 
@@ -198,5 +206,6 @@ bool postgres_commit(Connection *connection, Error *err) {
         return false;
     session->is_in_transaction = false;
     return pipeline_run(pipeline, SQL("COMMIT"), NULL, NULL, err) ||
-           (has_written && err->kind == ERROR_UNREACHABLE && learn_outcome(session, err));
+           (has_written && err->kind == ERROR_UNREACHABLE && learn_outcome(session, err) &&
+            forget(err));
 }
