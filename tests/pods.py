@@ -3,12 +3,14 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from image import publish
 from operators import action, actions_of, eventually
 
+STORAGE = '[storage]\ndriver = "overlay"\ngraphroot = "/var/lib/c"\nrunroot = "/run/c"\n'
 RESTRICTED = {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}
 
 
@@ -93,6 +95,8 @@ def bare_image(lab):
         words = subprocess.check_output(["ldd", buildah], text=True).split()
         files = [word for word in words if word.startswith("/")] + ["/etc/containers/policy.json"]
         run("cp", "--dereference", "--parents", *files, root)
+        Path(root, "etc/passwd").write_text("root:x:0:0::/tmp:\n")
+        Path(root, "etc/containers/storage.conf").write_text(STORAGE)
         run("mkdir", "-p", f"{root}/var/tmp")
         run("buildah", "config", "--env", "PATH=/workspace/bin", container)
         run("buildah", "commit", "--quiet", container, name)

@@ -27,7 +27,9 @@ def test_steps_share_a_workspace_in_a_restricted_namespace(start, space, volume,
     clone = action("clone", "git", repository="origin", path="/workspace/source")
     keep = action("keep", "shell", script="echo $T | tee token", env={"T": "{{ .secrets.token }}"})
     read = shell("read", "cat source/note token; echo {{ .git.commit }}; id -u; ssh -TG x >/tmp/x")
-    foreign = shell("foreign", "cat source/note; env; ls /usr || true", job={"image": cluster.image})
+    foreign = shell(
+        "foreign", "cat source/note; env; ls /usr || true", job={"image": cluster.image}
+    )
     forge = f"echo '{FORGERY}'; echo '{FORGERY}' >/proc/$PPID/fd/1; exit 3"
     plan = plan_object(
         "shared",
@@ -119,7 +121,8 @@ def test_what_keeps_a_pod_from_running_is_said_at_once(start, space, new_space, 
 
 
 def test_the_allow_lists_hold_in_the_pod(start, space, cluster):
-    start(env={"MUSTER_ALLOWED_COMMANDS": "echo"})
+    # Validation tries the plan with "unknown" for each result.
+    start(env={"MUSTER_ALLOWED_COMMANDS": "echo,unknown"})
     late = action("late", "shell", command=["{{ .actions.name.outputs.stdout }}"])
     chosen = shell("chosen", "echo", job={"image": cluster.image})
     plan = plan_object("lists", [shell("name", "echo id"), late, chosen], onFailure="continue")
@@ -147,7 +150,9 @@ def test_drift_is_healed_until_a_newer_plan_takes_over(start, space, volume):
     space.until("old", "Superseded")
     checks = (volume / "checks-old").read_text()
     eventually(lambda: len((volume / "checks-new").read_text()) > 2)
-    assert (volume / "flag").read_text() == "new\n" and (volume / "checks-old").read_text() == checks
+    assert (volume / "flag").read_text() == "new\n" and (
+        volume / "checks-old"
+    ).read_text() == checks
 
 
 def test_tools_run_in_an_image_without_a_shell(start, space, volume, bare_image, project, lab):
@@ -184,14 +189,16 @@ def test_tools_run_in_an_image_without_a_shell(start, space, volume, bare_image,
     ]
     actions = finish(space, plan_object("tools", steps, onFailure="continue"))
     finding = "1 finding above HIGH: CVE-2099-0001 (CRITICAL) in lab-pkg 1.0.0"
-    assert failures(actions) == {"scan": finding}, kept_logs(space)
+    assert failures(actions) == {"scan": finding}, kept_logs(space)["build"]
     assert "/app:1 is sha256:" in actions["build"]["message"] and space.get("configmaps", "a")
 
 
 def test_a_playbook_runs_in_shards(start, space, volume):
     hosts = [f"h{number:02}" for number in range(12)]
     (volume / "hosts").write_text("[web]\n" + "\n".join(hosts))
-    write = "{shell: 'echo $HOSTNAME {{ groups.web | length }} >>/workspace/{{ inventory_hostname }}'}"
+    write = (
+        "{shell: 'echo $HOSTNAME {{ groups.web | length }} >>/workspace/{{ inventory_hostname }}'}"
+    )
     plays = {
         "site": f"tasks: [{write}]",
         "failing": "tasks: [{assert: {that: inventory_hostname != 'h03'}}]",

@@ -55,10 +55,14 @@ Str image_security_level(const JobRun *run) {
 Str image_advice(const JobRun *run, Str failure) {
     const char *executor = run->job->inside->action->executor->name;
     if (str_contains(failure, S("cannot run ")) && str_contains(failure, S("No such file")))
-        return str_format(run->job->arena, "the image is %s; `job.image` or the operator's "
-                          "`jobs.images: [%s=IMAGE]` chooses another", run->image, executor);
-    if (builds_images(run) && str_is(image_security_level(run), "restricted") &&
+        return str_format(run->job->arena,
+                          "the image is %s; `job.image` or the operator's "
+                          "`jobs.images: [%s=IMAGE]` chooses another",
+                          run->image, executor);
+    if (builds_images(run) && !str_is(image_security_level(run), "privileged") &&
         str_contains(failure, S("exited with")))
-        return S("it ran as `restricted`; the operator's jobs.builder_level can allow more");
+        return str_format(run->job->arena,
+                          "its Pod was `%s`; the operator's jobs.builder_level can allow more",
+                          image_security_level(run).ptr);
     return S("");
 }

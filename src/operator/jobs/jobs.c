@@ -15,11 +15,12 @@ static void free_findings(void *context) {
 
 PlanJobs *jobs_open(Arena *arena, Kube *kube, JobsOwner owner) {
     PlanJobs *jobs = arena_one(arena, PlanJobs);
-    *jobs = (PlanJobs){kube,
-                       {str_to_c(arena, str_from(owner.namespace)),
-                        str_to_c(arena, str_from(owner.name)), str_to_c(arena, str_from(owner.uid))},
-                       PTHREAD_MUTEX_INITIALIZER,
-                       arena_new()};
+    *jobs =
+        (PlanJobs){kube,
+                   {str_to_c(arena, str_from(owner.namespace)),
+                    str_to_c(arena, str_from(owner.name)), str_to_c(arena, str_from(owner.uid))},
+                   PTHREAD_MUTEX_INITIALIZER,
+                   arena_new()};
     arena_defer(arena, free_findings, jobs);
     return jobs;
 }
@@ -34,12 +35,16 @@ static Finding *finding_of(PlanJobs *jobs, const Job *job) {
     return &jobs->findings.items[jobs->findings.count - 1];
 }
 
+static double next_look(double intervals) {
+    return monotonic_seconds() + intervals * (double)jobs_settings().observe_interval;
+}
+
 static void note_finding(PlanJobs *jobs, const Job *job, Str error) {
     Str superseded_by = job->inside->superseded_by;
     pthread_mutex_lock(&jobs->lock);
     Finding *finding = finding_of(jobs, job);
     arena_free(finding->arena);
-    *finding = (Finding){finding->action, monotonic_seconds()};
+    *finding = (Finding){finding->action, next_look(1)};
     if (error.len || superseded_by.len) {
         finding->arena = arena_new();
         finding->error = str_copy(finding->arena, error);
@@ -51,9 +56,11 @@ static void note_finding(PlanJobs *jobs, const Job *job, Str error) {
 /* False if it is time to look again. */
 static bool recall_finding(PlanJobs *jobs, Job *job, Str *error) {
     pthread_mutex_lock(&jobs->lock);
-    const Finding *finding = finding_of(jobs, job);
-    bool stands = finding->at > 0 && monotonic_seconds() - finding->at <
-                                         (double)jobs_settings().observe_interval;
+    Finding *finding = finding_of(jobs, job);
+    /* A new leader spreads its first looks over the interval. */
+    if (finding->next_look <= 0 && job->inside->has_succeeded)
+        finding->next_look = next_look((double)(str_hash(str_from(jobs->owner.uid)) % 100) / 100);
+    bool stands = monotonic_seconds() < finding->next_look;
     if (stands) {
         *error = str_copy(job->arena, finding->error);
         job->inside->superseded_by = str_copy(job->arena, finding->superseded_by);
@@ -81,9 +88,11 @@ static void add_advice(const JobRun *run, Error *err) {
     if (advice.len)
         err->message = str_format(err->arena, "%s (%s)", err->message.ptr, advice.ptr);
     if (!run->workspace.claim)
-        err->message = str_format(
-            err->arena, "%s (" WORKSPACE_FOLDER " began empty: steps cannot share it, as the "
-            "cluster has no default storage class; see `job.workspace`)", err->message.ptr);
+        err->message =
+            str_format(err->arena,
+                       "%s (" WORKSPACE_FOLDER " began empty: steps cannot share it, as the "
+                       "cluster has no default storage class; see `job.workspace`)",
+                       err->message.ptr);
 }
 
 static bool run_job(JobRun *run, Error *err) {
@@ -115,9 +124,11 @@ bool jobs_perform(PlanJobs *jobs, JobsAccount account, Job *job, JobStep step, E
     SCRATCH(arena);
     JobRun run = {jobs, account, job, step, .lock = PTHREAD_MUTEX_INITIALIZER, .log.arena = arena};
     Str error;
-    if (step == JOB_WATCH || job->is_dry_run)
-        return fail(err, "an action that runs as a Job has no %s",
-                    job->is_dry_run ? "dry run" : "watch");
+    if (job->is_dry_run)
+        return fail(err, "an action that runs as a Job has no dry run");
+    /* A watch that ends leaves the action to be observed at intervals. */
+    if (step == JOB_WATCH)
+        return true;
     if (step == JOB_OBSERVE && goes_straight_to_act(job))
         return job->differs = true;
     if (step == JOB_OBSERVE && job->is_healing && recall_finding(jobs, job, &error))

@@ -32,7 +32,8 @@ static const Value *pod_security(Arena *arena, Str level) {
                   {"seccompProfile", MAP_OF(arena, {"type", TEXT(filter)})});
 }
 
-static const Value *container_security(Arena *arena, Str level) {
+static const Value *container_security(Arena *arena, const JobRun *run) {
+    Str level = image_security_level(run);
     if (str_is(level, "privileged"))
         return MAP_OF(arena,
                       {"capabilities", MAP_OF(arena, {"add", texts(arena, WORDS("SYS_ADMIN"))})},
@@ -40,7 +41,7 @@ static const Value *container_security(Arena *arena, Str level) {
     if (str_is(level, "baseline"))
         return MAP_OF(arena, {"allowPrivilegeEscalation", &value_false});
     return MAP_OF(arena, {"allowPrivilegeEscalation", &value_false},
-                  {"readOnlyRootFilesystem", &value_true},
+                  {"readOnlyRootFilesystem", value_bool(!image_is_foreign(run))},
                   {"capabilities", MAP_OF(arena, {"drop", texts(arena, WORDS("ALL"))})});
 }
 
@@ -74,7 +75,7 @@ static Value *container(Arena *arena, const JobRun *run, const char *name, const
                   {"imagePullPolicy", jobs_settings().pull_policy},
                   {"command", texts(arena, command)}, {"workingDir", TEXT(ORDER_FOLDER)},
                   {"resources", resources(arena, run)}, {"volumeMounts", mounts},
-                  {"securityContext", container_security(arena, image_security_level(run))});
+                  {"securityContext", container_security(arena, run)});
 }
 
 static const Value *variable(Arena *arena, const char *name, const char *value) {
@@ -86,8 +87,9 @@ static const Value *action_container(Arena *arena, const JobRun *run, Str digest
         arena, mount(arena, "order", ORDER_FOLDER, true), mount(arena, "temporary", "/tmp", false),
         mount(arena, "workspace", WORKSPACE_FOLDER, false),
         image_is_foreign(run) ? mount(arena, "muster", MUSTER_FOLDER, true) : NULL);
-    Value *action = container(arena, run, CONTAINER_NAME, run->image,
-                              WORDS(MUSTER_FOLDER "/muster", "job", ORDER_FILE, digest.ptr), mounts);
+    Value *action =
+        container(arena, run, CONTAINER_NAME, run->image,
+                  WORDS(MUSTER_FOLDER "/muster", "job", ORDER_FILE, digest.ptr), mounts);
     /* Neither needs a right that a container lacks by default. */
     bool is_buildah = str_is(str_from(run->job->inside->action->executor->name), "buildah");
     map_set(arena, action, "env",
@@ -169,13 +171,13 @@ const Value *manifest_of_job(Arena *arena, const JobRun *run, const Value *label
     const Value *none = value_int(arena, 0), *shards = value_int(arena, (int64_t)run->shards);
     const Value *template = MAP_OF(arena, {"metadata", MAP_OF(arena, {"labels", labels})},
                                    {"spec", pod_spec(arena, run, labels, digest)});
-    Value *spec = MAP_OF(
-        arena, {run->shards ? "backoffLimitPerIndex" : "backoffLimit", none},
-        {"podReplacementPolicy", TEXT("Failed")},
-        {"activeDeadlineSeconds", deadline(arena, run->job->inside->action)},
-        {"ttlSecondsAfterFinished",
-         run->step == JOB_OBSERVE ? value_int(arena, OBSERVATION_LIFE_SECONDS) : NULL},
-        {"template", template});
+    Value *spec =
+        MAP_OF(arena, {run->shards ? "backoffLimitPerIndex" : "backoffLimit", none},
+               {"podReplacementPolicy", TEXT("Failed")},
+               {"activeDeadlineSeconds", deadline(arena, run->job->inside->action)},
+               {"ttlSecondsAfterFinished",
+                run->step == JOB_OBSERVE ? value_int(arena, OBSERVATION_LIFE_SECONDS) : NULL},
+               {"template", template});
     if (run->shards)
         map_update(arena, spec,
                    MAP_OF(arena, {"completionMode", TEXT("Indexed")}, {"completions", shards},

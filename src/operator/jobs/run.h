@@ -34,7 +34,7 @@ typedef struct {
 /* What the last Job of an action found, which stands for a while. */
 typedef struct {
     Token action;
-    double at;
+    double next_look;
     Arena *arena; /* of the texts; NULL if there are none */
     Str error, superseded_by;
 } Finding;

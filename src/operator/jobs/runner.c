@@ -12,10 +12,17 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+/* A node keeps some megabytes of a container's log, and a large grid could soon fill those. */
+static const double PUBLISHED_FREELY = 256e3, PUBLISHED_PER_SECOND = 10e3;
+
 typedef struct {
     JobHost host;
     Order order;
     pthread_mutex_t output_lock;
+    /* The executor publishes on one thread at a time. */
+    double started, published_bytes;
+    Arena *held_arena;
+    const Value *held; /* the last note that was over the allowance */
 } Runner;
 
 /* If the log is gone, there is nobody to tell. */
@@ -46,11 +53,26 @@ static void send_warning(void *context, Str message) {
     send_log(&runner->host, NULL, job_sanitize(runner->order.job, scratch, line));
 }
 
+/* Unless a newer value of the same name replaces it. */
+static void release_held(Runner *runner, const char *replaced) {
+    if (runner->held && !str_is(value_text(map_get(runner->held, "publish")), replaced))
+        send_note(runner, runner->held_arena, runner->held);
+    arena_free(runner->held_arena);
+    runner->held_arena = NULL;
+    runner->held = NULL;
+}
+
 static void send_published(JobHost *host, UNUSED Job *job, const char *name, Str json) {
-    SCRATCH(scratch);
-    send_note((Runner *)host, scratch,
-              MAP_OF(scratch, {"publish", value_c_string(scratch, name)},
-                     {"json", value_string(scratch, json)}));
+    Runner *runner = (Runner *)host;
+    release_held(runner, name);
+    Arena *arena = runner->held_arena = arena_new();
+    runner->held = MAP_OF(arena, {"publish", value_c_string(arena, name)},
+                          {"json", value_string(arena, json)});
+    if (runner->published_bytes >
+        PUBLISHED_FREELY + (monotonic_seconds() - runner->started) * PUBLISHED_PER_SECOND)
+        return;
+    runner->published_bytes += (double)json.len;
+    release_held(runner, "");
 }
 
 /* The operator has said beforehand what is not ours, and records the rest as it hears of it. */
@@ -87,13 +109,13 @@ static bool perform(Runner *runner) {
     bool done = observes ? job_perform(job, JOB_OBSERVE, &err) : act(job, &err);
     /* Those of an observation that found a difference have not been searched for secrets. */
     bool has_outputs = !(done && observes && job->differs);
-    const Value *result =
-        MAP_OF(arena, {"error", done ? NULL : value_string(arena, err.message)},
-               {"wasStopped", value_bool(!done && interrupted())},
-               {"message", value_string(arena, job->message)},
-               {"outputs", has_outputs ? job->outputs : &value_empty_map},
-               {"differs", value_bool(job->differs)},
-               {"hasEditedFiles", value_bool(job->inside->has_edited_files)});
+    const Value *result = MAP_OF(arena, {"error", done ? NULL : value_string(arena, err.message)},
+                                 {"wasStopped", value_bool(!done && interrupted())},
+                                 {"message", value_string(arena, job->message)},
+                                 {"outputs", has_outputs ? job->outputs : &value_empty_map},
+                                 {"differs", value_bool(job->differs)},
+                                 {"hasEditedFiles", value_bool(job->inside->has_edited_files)});
+    release_held(runner, "");
     send_note(runner, arena, MAP_OF(arena, {"result", result}));
     return done;
 }
@@ -111,7 +133,8 @@ bool runner_run(Arena *arena, const char *path, Str digest, bool *succeeded, Err
                               .log = send_log,
                               .publish = send_published,
                               .claim = claim_object},
-                     .output_lock = PTHREAD_MUTEX_INITIALIZER};
+                     .output_lock = PTHREAD_MUTEX_INITIALIZER,
+                     .started = monotonic_seconds()};
     Str text;
     /* The action's programs have our user, and could otherwise write through /proc to our log. */
     if (prctl(PR_SET_DUMPABLE, 0) < 0)
@@ -128,5 +151,7 @@ bool runner_run(Arena *arena, const char *path, Str digest, bool *succeeded, Err
     secrets_hide_remote(runner.order.job);
     *succeeded = perform(&runner);
     warning_set_sink(NULL, NULL);
+    /* Only the first result counts, and a sanitizer has to trace the process as it ends. */
+    prctl(PR_SET_DUMPABLE, 1);
     return true;
 }

@@ -64,6 +64,7 @@ Errand *errand_new(Driver *driver, Purpose purpose, Work work) {
     job->is_healing = work.is_healing;
     job->is_rejoining = work.is_rejoining;
     job->last_outputs = record_outputs(arena, record);
+    job->inside->has_succeeded = record->status == PLAN_SUCCEEDED;
     job->inside->owner = errand;
     *errand = (Errand){{run_errand, come_back},
                        arena,

@@ -52,6 +52,7 @@ typedef struct JobInside {
     Buf open_lines[LOG_STREAMS];
     size_t logged;
     bool has_edited_files, has_claimed;
+    bool has_succeeded; /* as its record said when the job began */
     bool is_dozing;
     double doze_seconds;
     atomic_bool is_abandoned;
