@@ -2,6 +2,8 @@
 
 #include "base/utf8.h"
 
+#include <ctype.h>
+
 enum { NESTING_LIMIT = 32 };
 
 /* There is no backtracking: each element of the pattern advances a set of places in the text, in
@@ -111,7 +113,26 @@ static bool advance(Matcher *matcher, bool *reached, int depth) {
     return valid;
 }
 
+static int is_plain(int byte) {
+    return isalnum(byte) || byte == '-' || byte == '/' || byte == '.' || byte == ':' || byte == '_';
+}
+
+/* Nearly all patterns are a word, a word and a star, or alternatives of those. False for others. */
+static bool match_plainly(Str pattern, Str text, bool *matches) {
+    bool has_alternatives = str_take_prefix(&pattern, S("{"));
+    *matches = false;
+    do {
+        Str word = str_take_while(&pattern, is_plain);
+        bool is_open = str_take_prefix(&pattern, S("*"));
+        *matches |= is_open ? str_starts_with(text, word) : str_equal(text, word);
+    } while (has_alternatives && str_take_prefix(&pattern, S(",")));
+    return str_is(pattern, has_alternatives ? "}" : "");
+}
+
 bool wildcard_match(Str pattern, Str text) {
+    bool matches;
+    if (match_plainly(pattern, text, &matches))
+        return matches;
     SCRATCH(scratch);
     Matcher matcher = {.arena = scratch, .rest = pattern};
     while (text.len)
