@@ -87,7 +87,7 @@ def test_invalid_plans_say_why_and_harm_no_other(operate, space, listener):
     operate(env={"MUSTER_ALLOWED_EXECUTORS": "http,shell,pause", "MUSTER_ALLOWED_COMMANDS": "make"})
     good = listener.post("good")
     cases = {
-        "spec.phases[p1].actions[good].dependOn: unknown field": plan_object(
+        "spec.phases[p1].actions[good]: unknown field 'dependOn'": plan_object(
             "a", [good | {"dependOn": []}]
         ),
         "spec.timeuot: unknown field": plan_object("b", [good], timeuot="1s"),

@@ -42,7 +42,7 @@ def test_a_frozen_leader_does_nothing_when_it_wakes(operate, space, listener):
     frozen = operate().until("leads")
     successor = operate(env={"MUSTER_OPERATOR_LEASE_DURATION": "600"})
     space.apply(
-        plan_object("slow", [listener.post("held")], [listener.post("next"), config_map("next")])
+        plan_object("slow", [listener.post("held")], [listener.post("next"), config_map("made")])
     )
     eventually(lambda: "/held" in listener.paths)
     frozen.process.send_signal(signal.SIGSTOP)
@@ -50,7 +50,7 @@ def test_a_frozen_leader_does_nothing_when_it_wakes(operate, space, listener):
     before = space.until("slow", "Failed")
     frozen.process.send_signal(signal.SIGCONT)
     frozen.until("has been deposed")
-    assert (space.status("slow"), listener.paths, space.value("next")) == (before, ["/held"], None)
+    assert (space.status("slow"), listener.paths, space.value("made")) == (before, ["/held"], None)
 
     # Its Lease would last ten minutes, so it must be given up, and only after the request has ended.
     listener.gate.clear()
@@ -66,7 +66,7 @@ def test_an_outage_and_refusals_only_delay_work(operate, space, project, listene
     gone = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old"}}
     busy = refusal(429, Retry_After="0")
     watch_faults, status_faults = [busy, Stream([gone]), refusal(410)], [busy, refusal(500), DROP]
-    unrecorded = []
+    object_faults, unrecorded = [DROP, DROP, refusal(503)], []
 
     def fault(request):
         if request.path.endswith("/plans") and "watch" in request.query:
@@ -74,6 +74,8 @@ def test_an_outage_and_refusals_only_delay_work(operate, space, project, listene
         if request.path.endswith("/status") and status_faults:
             unrecorded.extend(listener.paths)
             return status_faults.pop(0)
+        if request.path.endswith("/configmaps/made"):
+            return object_faults and object_faults.pop(0)
 
     with FaultyCluster(space.api) as faulty:
         faulty.fault = fault

@@ -29,6 +29,12 @@ Kube *kube_vary(Arena *arena, const Kube *kube, const char *namespace, double ti
     return other;
 }
 
+Kube *kube_outlast_outages(Arena *arena, const Kube *kube) {
+    Kube *other = kube_vary(arena, kube, NULL, 0);
+    other->outlasts_outages = true;
+    return other;
+}
+
 Kube *kube_guard(Arena *arena, const Kube *kube, KubeGuard guard) {
     Kube *other = kube_vary(arena, kube, NULL, 0);
     other->guard = guard;
@@ -223,8 +229,8 @@ static void pass_on_warnings(Arena *arena, HttpHeaders headers) {
     }
 }
 
-bool kube_send(Arena *arena, Kube *kube, const KubeRequest *request, KubeResponse *response,
-               Error *err) {
+static bool exchange(Arena *arena, Kube *kube, const KubeRequest *request, KubeResponse *response,
+                     Error *err) {
     SCRATCH(scratch);
     HttpResponse answer;
     *response = (KubeResponse){0};
@@ -244,4 +250,15 @@ bool kube_send(Arena *arena, Kube *kube, const KubeRequest *request, KubeRespons
     if (!is_object && quoted.len)
         error_set(err, err->kind, (Pos){0}, "%s: %.*s", err->message.ptr, STR_ARG(quoted));
     return false;
+}
+
+bool kube_send(Arena *arena, Kube *kube, const KubeRequest *request, KubeResponse *response,
+               Error *err) {
+    const double pause_seconds = 1;
+    bool may_repeat = kube->outlasts_outages && !request->stream.receive && stop_fd() >= 0;
+    while (!exchange(arena, kube, request, response, err))
+        if (!may_repeat || err->kind != ERROR_UNREACHABLE ||
+            !kube_pause(pause_seconds, request->deadline, &(Error){.arena = arena}))
+            return false;
+    return true;
 }

@@ -12,6 +12,7 @@ struct Kube {
     CredentialCache *credentials;
     KindCache *kinds;
     KubeGuard guard;
+    bool outlasts_outages;
 };
 
 typedef struct {

@@ -31,6 +31,10 @@ Kube *kube_impersonate(Arena *arena, const Kube *kube, const char *user);
 /* Likewise, one with another usual namespace and time-out. NULL and 0 leave them as they are. */
 Kube *kube_vary(Arena *arena, const Kube *kube, const char *namespace, double timeout);
 
+/* Likewise, one that sends a request again for as long as the server is out of reach, on a thread
+ * that has a Stop to end that. All its requests must be safe to repeat. */
+Kube *kube_outlast_outages(Arena *arena, const Kube *kube);
+
 /* Is asked before each request that may change something, and may make it wait or fail. */
 typedef struct {
     bool (*allows)(void *context, Error *err);

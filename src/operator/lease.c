@@ -6,7 +6,8 @@
 #include <stdatomic.h>
 
 /* As parts of the duration. */
-static const double SURE_PART = 0.7, RENEWAL_PART = 0.2, LOOK_PART = 0.03;
+static const double SURE_PART = 0.7, RENEWAL_PART = 0.2;
+static const double LOOK_SECONDS = 0.25;
 
 struct Lease {
     Kube *kube;
@@ -93,10 +94,6 @@ static bool try_to_acquire(Lease *lease, Error *err) {
     return write_holder(lease, lease->identity, err);
 }
 
-static bool pause_for(const Lease *lease, double part, Error *err) {
-    return interruptible_sleep((double)lease->seconds * part, err);
-}
-
 bool lease_acquire(Lease *lease, Error *err) {
     bool is_first = true, has_warned = false;
     do {
@@ -112,7 +109,7 @@ bool lease_acquire(Lease *lease, Error *err) {
             warning("still waiting for the Lease: %s", fault.message.ptr);
         has_warned = is_fault;
         is_first = false;
-    } while (pause_for(lease, LOOK_PART, err));
+    } while (interruptible_sleep(LOOK_SECONDS, err));
     return false;
 }
 
@@ -131,7 +128,8 @@ bool lease_keep(Lease *lease) {
     for (bool is_renewed = true;;) {
         SCRATCH(scratch);
         Error err = {.arena = scratch};
-        if (!pause_for(lease, is_renewed ? RENEWAL_PART : LOOK_PART, &err))
+        if (!interruptible_sleep(is_renewed ? (double)lease->seconds * RENEWAL_PART : LOOK_SECONDS,
+                                 &err))
             return false;
         /* Writing to a Lease that has been deleted would make it anew. */
         if (has_been_taken(lease)) {
@@ -149,7 +147,7 @@ bool lease_await(Lease *lease, Error *err) {
     while (monotonic_seconds() >= lease->sure_until) {
         if (lease->is_winding_down)
             return fail_as(err, ERROR_INTERRUPTED, (Pos){0}, "the Lease has run out");
-        if (!pause_for(lease, LOOK_PART, err))
+        if (!interruptible_sleep(LOOK_SECONDS, err))
             return false;
     }
     return true;

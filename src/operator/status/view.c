@@ -58,7 +58,7 @@ static void add_to_phase(Arena *arena, Course *phase, const PlanAction *action, 
         return;
     phase->status = course.status;
     phase->message =
-        course.status != PLAN_SUCCEEDED && course.message.len
+        course.status != PLAN_SUCCEEDED && course.status != PLAN_PENDING && course.message.len
             ? str_format(arena, "%s: %.*s", action->own_name.ptr, STR_ARG(course.message))
             : S("");
 }

@@ -106,7 +106,8 @@ static bool perform(Delegate *delegate, Job *job, JobStep step, Error *err) {
     bool is_here = runs_here(action),
          is_own_one_shot = is_here && action->nature == NATURE_ONE_SHOT;
     if (!inside->cluster)
-        inside->cluster = delegate_cluster(job->arena, term, inside->host->plan, action);
+        inside->cluster = kube_outlast_outages(
+            job->arena, delegate_cluster(job->arena, term, inside->host->plan, action));
     term->own_one_shots += is_own_one_shot;
     bool is_done = await_turn(term, job, step, err) &&
                    (is_here ? perform_here(job, step, err) : perform_as_job(term, job, step, err));
