@@ -1,6 +1,7 @@
 """The REST API. The clients check each answer against the OpenAPI document."""
 
 import json
+import os
 from urllib.parse import quote
 
 import pytest
@@ -19,8 +20,10 @@ p, role:team, plans, submit, team-*, allow
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(tmp_path_factory, request):
     project = Project(tmp_path_factory.mktemp("api"))
+    if os.environ.get("MUSTER_TEST_POSTGRES") == "all":
+        project.env["MUSTER_STATE"] = request.getfixturevalue("own_postgres").new_state()
     policy = project.write("policy.csv", POLICY)
     with Server(project, "--policy", policy, env={"PASSWORD": "hunter2-secret"}) as started:
         started.team = started.client(started.token("team", "team"))
@@ -105,6 +108,12 @@ def test_an_endless_template_fails_only_its_own_plan(server):
     endless = '{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}'
     submit(server, document("endless", [shell("a", f"echo {endless}")]), 400)
     server.anonymous.get("/healthz")
+
+
+def test_a_dry_run_that_never_ends_is_given_up(serve):
+    server = serve(env={"MUSTER_SERVER_REQUEST_TIMEOUT": "1"})
+    text = document("stuck", [shell("a", ":", check="sleep 600")])
+    server.admin.post(f"{API}/plans/dry-run", data=text, status=504)
 
 
 def test_lists_are_paged_searched_and_show_only_what_is_permitted(server):

@@ -22,12 +22,13 @@ kind: Secret
 metadata: {{name: key}}
 stringData: {{word: open-sesame}}
 """
+ENDLESS = "  resource.customizations.health.Secret: while true do end\n"
 MORE_SCRIPTS = """\
-  resource.customizations.health.Secret: while true do end
   resource.customizations.actions.Secret: |
     discovery.lua: 'return {stamp = {}, spin = {}}'
     definitions:
-    - {name: stamp, action.lua: 'obj.metadata.labels = {at = tostring(os.time())} return obj'}
+    - name: stamp
+      action.lua: 'obj.metadata.labels = {at = "t" .. require("os").time()} return obj'
     - {name: spin, action.lua: 'local function f() return f() + 1 end return f()'}
 """
 
@@ -37,7 +38,8 @@ def test_objects_have_health_and_buttons_that_preview_and_run(plans, serve, clus
     fields = {"paused": {"type": "boolean"}, "replicas": {"type": "integer"}}
     cluster.define(group, "Widget", {"spec": {"type": "object", "properties": fields}})
     scripts = (ROOT / "examples/actions/argocd-cm.yaml").read_text().replace("example.com", group)
-    config_map = plans.project.write("cm.yaml", (scripts + MORE_SCRIPTS).encode())
+    scripts += MORE_SCRIPTS
+    config_map = plans.project.write("cm.yaml", (scripts + ENDLESS).encode())
     policy = plans.project.write("policy.csv", POLICY)
     server = serve("--argocd-cm-path", config_map, "--policy", policy)
     admin, pauser = server.admin, server.client(server.token("pat", "pauser"))
@@ -50,6 +52,7 @@ def test_objects_have_health_and_buttons_that_preview_and_run(plans, serve, clus
     assert buttons == {"pause": (False, True), "resume": (True, False), "scale-up": (False, False)}
     assert widget["health"]["status"] == "Healthy"
     assert secret["error"] and secret["health"]["status"] == "Unknown" and secret["actions"]
+    config_map.write_text(scripts)
     assert "word: (hidden)" in admin.get(secret["path"]).json["live"]
 
     def press(name, body=None, on=widget, client=admin, status=200):
@@ -70,7 +73,6 @@ def test_objects_have_health_and_buttons_that_preview_and_run(plans, serve, clus
     eventually(lambda: time.time() > int(stamping["digest"].partition("-")[0]) + 1.1)
     assert "c2VzYW1l" not in json.dumps(press("stamp", {"preview": stamping["digest"]}, on=secret))
 
-    config_map.write_text(scripts)
     with admin.events("/api/v1/plans/demo/resources/events") as events:
 
         def await_health(status):
@@ -90,9 +92,11 @@ def test_objects_have_health_and_buttons_that_preview_and_run(plans, serve, clus
     events = ["Refused", "ResourceActionAsked", "ResourceActionRan"]
     assert [entry["event"] for entry in entries] == events
 
-    cluster.config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{server.port}"
     cluster.kubectl("delete", "crd", f"widgets.{group}", "--wait=false")
-    cluster.kubeconfig.write_text(json.dumps(cluster.config))
+    kubeconfig = cluster.kubeconfig.read_text()
+    address = cluster.config["clusters"][0]["cluster"]["server"]
+    cluster.kubeconfig.write_text(kubeconfig.replace(address, f"https://127.0.0.1:{server.port}"))
     moved = admin.get("/api/v1/plans/newer/resources").json["items"][0]
-    assert "now leads to" in moved["error"]
     press("pause", on=moved, status=409)
+    cluster.kubeconfig.write_text(kubeconfig)
+    assert "now leads to" in moved["error"]
