@@ -29,6 +29,11 @@ interface Props {
   tab: string;
 }
 
+function closePanel(action: string): void {
+  navigate(amended({ action: null, tab: null }));
+  requestAnimationFrame(() => actionElement(action)?.focus());
+}
+
 export function ActionPanel({ plan, action, tab: wanted }: Props) {
   const tab = TABS.some(({ id }) => id === wanted) ? wanted : "";
   // Beside the plan's stream, the page holds either this one or that of the logs.
@@ -36,19 +41,23 @@ export function ActionPanel({ plan, action, tab: wanted }: Props) {
   const detail = useLatest(tab === "logs" ? null : events, "action");
   const hasHosts = action.executor === "playbook" || detail.data?.grid;
   const panel = useRef<HTMLElement>(null);
-  useLayoutEffect(() => panel.current?.focus(), []);
+  const close = () => closePanel(action.name);
+  useLayoutEffect(() => {
+    panel.current?.focus();
+    const closeOnEscape = ({ key, target }: KeyboardEvent) => {
+      const hasOwnUse = (target as Element).closest("dialog, input[type=search]");
+      if (key === "Escape" && !hasOwnUse) closePanel(action.name);
+    };
+    addEventListener("keydown", closeOnEscape);
+    return () => removeEventListener("keydown", closeOnEscape);
+  }, [action.name]);
 
-  const close = () => {
-    navigate(amended({ action: null, tab: null }));
-    requestAnimationFrame(() => actionElement(action.name)?.focus());
-  };
   return (
     <aside
       class="panel"
       ref={panel}
       tabIndex={-1}
       aria-label={action.name}
-      onKeyDown={(event) => event.key === "Escape" && close()}
     >
       <header>
         <p class="muted small clipped">

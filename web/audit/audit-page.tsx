@@ -56,7 +56,7 @@ export function AuditLog({ query, plan }: { query: URLSearchParams; plan?: strin
     withQuery(api`/audit`, { plan, ...values, cursor, limit: PAGE_SIZE }),
   );
   const isLive = entries.data && !cursor;
-  useStream(isLive ? api`/audit/events` : null, entries.refresh);
+  useStream(isLive ? withQuery(api`/audit/events`, { plan, ...values }) : null, entries.refresh);
   return (
     <>
       <search class="filters audit-filters">

@@ -1,7 +1,8 @@
 import { api } from "../api/client";
 import { useLoad } from "../api/load";
-import type { Action, Plan, Source } from "../api/schemas";
+import type { Action, ApprovalList, Plan, Source } from "../api/schemas";
 import { Facts, Section, Values } from "../ui/facts";
+import { Callout } from "../ui/notice";
 import { printable } from "../ui/printable";
 import { Ago } from "../ui/time";
 import type { Target } from "./commands";
@@ -35,7 +36,9 @@ function artifacts(plan: Plan): Record<string, unknown> {
 /** What an approval would cover, and the field for a comment. */
 export function Decision({ plan, action }: Target) {
   const source = useLoad<Source>(api`/plans/${plan.name}/source`).data;
+  const approvals = useLoad<ApprovalList>(api`/plans/${plan.name}/approvals`).data?.items;
   if (!action) return null;
+  const needsAnother = approvals?.find((each) => each.action === action.name)?.needsAnother;
   const next = heldUp(plan, action);
   const groups = {
     "Variables given": source?.variables ?? {},
@@ -43,6 +46,11 @@ export function Decision({ plan, action }: Target) {
   };
   return (
     <>
+      {needsAnother && (
+        <Callout tone="waiting" icon="person">
+          You submitted this plan, so someone else has to approve it. You can still reject it.
+        </Callout>
+      )}
       <p class="prose">{printable(action.description || action.message)}</p>
       <Facts
         facts={[
