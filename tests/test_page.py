@@ -8,8 +8,7 @@ import yaml
 
 from browser import PHONE, Browser
 from harness import ROOT
-from plans import action, shell
-from server import wait_for
+from plans import action, eventually, shell
 
 ACTIONS = ROOT / "examples/actions"
 HOSTILE = '<img src=x onerror="window.isBroken=1"><script>window.isBroken=1</script>'
@@ -321,7 +320,7 @@ def test_logs_stream_are_bounded_and_outlast_a_hidden_tab(tab, server, tmp_path)
 
     assert len(open_streams()) == 2
     set_hidden(True)
-    wait_for(lambda: not open_streams())
+    eventually(lambda: not open_streams())
     (tmp_path / "one").touch()
     set_hidden(False)
     tab.see("second", log)

@@ -53,12 +53,7 @@ export function ActionPanel({ plan, action, tab: wanted }: Props) {
   }, [action.name]);
 
   return (
-    <aside
-      class="panel"
-      ref={panel}
-      tabIndex={-1}
-      aria-label={action.name}
-    >
+    <aside class="panel" ref={panel} tabIndex={-1} aria-label={action.name}>
       <header>
         <p class="muted small clipped">
           {action.phase} · {action.executor}

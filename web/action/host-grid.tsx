@@ -46,14 +46,16 @@ export function HostGrid({ grid }: { grid: Grid }) {
 }
 
 function Legend({ tasks }: Pick<Results, "tasks">) {
+  const total = (name: string) => tasks.reduce((sum, { counts }) => sum + (counts[name] ?? 0), 0);
+  const occurring = [...RESULTS.values()].filter(({ name }) => total(name));
   return (
     <ul class="legend">
-      {[...RESULTS.values()].map(({ name, sign, tone }) => (
+      {occurring.map(({ name, sign, tone }) => (
         <li key={name}>
           <span class="cell" data-tone={tone} aria-hidden="true">
             {sign}
           </span>
-          {name} <b>{tasks.reduce((sum, { counts }) => sum + (counts[name] ?? 0), 0)}</b>
+          {name} <b>{total(name)}</b>
         </li>
       ))}
     </ul>

@@ -1,7 +1,7 @@
 import type { Action, ActionDetail, Plan } from "../api/schemas";
 import { amended } from "../shell/address";
 import { Code } from "../ui/code";
-import { Facts, Section, Values } from "../ui/facts";
+import { Facts, Section } from "../ui/facts";
 import { Callout } from "../ui/notice";
 import { printable } from "../ui/printable";
 import { LOOKS, StatusIcon } from "../ui/status";
@@ -40,11 +40,6 @@ export function Overview({ plan, action, detail }: Props) {
         ]}
       />
       <Comparison detail={detail} />
-      {Object.keys(action.outputs).length > 0 && (
-        <Section title="Outputs">
-          <Values values={action.outputs} />
-        </Section>
-      )}
     </>
   );
 }

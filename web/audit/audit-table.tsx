@@ -14,7 +14,8 @@ const EVENT_LOOKS = new Map<string, Look>([
   ["Approved", { tone: "good", icon: "check" }],
   ["Rejected", { tone: "bad", icon: "close" }],
   ["Refused", { tone: "bad", icon: "lock" }],
-  ["ResourceAction", { tone: "odd", icon: "cube" }],
+  ["ResourceActionRan", { tone: "odd", icon: "cube" }],
+  ["ResourceActionFailed", { tone: "bad", icon: "cube" }],
 ]);
 
 function Only(props: { name: string; value: string; children: ComponentChildren }) {

@@ -15,7 +15,7 @@ import {
 import { layOutPhase, type Room } from "./phase-layout";
 
 const MARGIN = 24;
-const PHASE = { header: 56, padding: 14, gap: 44, narrowest: 212 };
+const PHASE = { header: 56, padding: 14, gap: 44, narrowest: 204 };
 /** How far from a node a line runs that has to get round its neighbours. */
 const CLEARANCE = 9;
 

@@ -3,7 +3,7 @@ import { Graph, layout } from "@dagrejs/dagre";
 import type { Action } from "../api/schemas";
 import { type Box, bottom, extent, type Point, top } from "./geometry";
 
-const NODE = { width: 212, height: 58 };
+const NODE = { width: 204, height: 58 };
 const SMALL_NODE = { width: 168, height: 32 };
 export const ROW_GAP = 36;
 const NODE_GAP = 14;
@@ -82,7 +82,9 @@ function dagreLayout(needs: Needs): PhaseLayout {
   const names = [...needs.keys()];
   const key = (name: string) => String(names.indexOf(name));
   const pairs = [...needs].flatMap(([to, needed]) => needed.map((from) => ({ from, to })));
-  for (const name of names) graph.setNode(key(name), { ...NODE });
+  // Among equals, dagre puts the last one first.
+  pairs.reverse();
+  for (const name of names.toReversed()) graph.setNode(key(name), { ...NODE });
   for (const { from, to } of pairs) graph.setEdge(key(from), key(to), {});
   if (names.length) layout(graph);
 

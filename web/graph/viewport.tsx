@@ -33,7 +33,7 @@ export function Viewport({ size, opening, children }: Props) {
   }, [size, opening]);
 
   const zoomBy = (factor: number) => camera.current?.zoomBy(factor);
-  const fit = () => camera.current?.fit("all");
+  const fit = () => camera.current?.fit(opening === "width" ? opening : "all");
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.ctrlKey || event.metaKey) return;
     if (event.key === "+" || event.key === "=") zoomBy(STEP);

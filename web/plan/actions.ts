@@ -1,9 +1,16 @@
 import type { Action, Plan } from "../api/schemas";
+import { printable } from "../ui/printable";
 import { hasFailed, isUnderWay } from "../ui/status";
 
 /** Its name without the phase. */
 export function ownName(action: Action): string {
   return action.name.slice(action.phase.length + 1);
+}
+
+/** What an approver is asked. */
+export function question({ message, description }: { message: string; description?: string }) {
+  const asked = message.replace(/^waits for approval:? ?/, "");
+  return printable([asked, description].filter(Boolean).join("\n"));
 }
 
 export function actionsByPhase(plan: Plan): Map<string, Action[]> {

@@ -3,7 +3,7 @@ import { planAddress } from "../shell/address";
 import { Callout } from "../ui/notice";
 import { printable } from "../ui/printable";
 import { hasFailed, LOOKS } from "../ui/status";
-import { isActive } from "./actions";
+import { isActive, question } from "./actions";
 import { CommandButton } from "./commands";
 
 const MOST_APPROVALS = 2;
@@ -38,7 +38,7 @@ function Approval({ plan, action }: { plan: Plan; action: Action }) {
         <a href={planAddress(plan.name, "", { action: action.name })}>{action.name}</a> needs
         approval
       </strong>
-      <p class="clamped">{printable(action.description || action.message)}</p>
+      <p class="clamped">{question(action)}</p>
     </Callout>
   );
 }

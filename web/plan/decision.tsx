@@ -3,8 +3,8 @@ import { useLoad } from "../api/load";
 import type { Action, ApprovalList, Plan, Source } from "../api/schemas";
 import { Facts, Section, Values } from "../ui/facts";
 import { Callout } from "../ui/notice";
-import { printable } from "../ui/printable";
 import { Ago } from "../ui/time";
+import { question } from "./actions";
 import type { Target } from "./commands";
 
 const MOST_NAMES = 12;
@@ -51,7 +51,7 @@ export function Decision({ plan, action }: Target) {
           You submitted this plan, so someone else has to approve it. You can still reject it.
         </Callout>
       )}
-      <p class="prose">{printable(action.description || action.message)}</p>
+      <p class="prose">{question(action)}</p>
       <Facts
         facts={[
           ["Plan", plan.name],

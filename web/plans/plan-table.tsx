@@ -1,5 +1,6 @@
 import type { PlanSummary } from "../api/schemas";
 import { planAddress } from "../shell/address";
+import { printable } from "../ui/printable";
 import { Progress, StatusBadge } from "../ui/status";
 import { Table } from "../ui/table";
 import { Ago, Duration } from "../ui/time";
@@ -15,7 +16,7 @@ export function PlanTable({ plans }: { plans: PlanSummary[] }) {
             <a class="plan-link clipped" href={planAddress(plan.name)}>
               {plan.name}
             </a>
-            <span class="clipped muted small">{plan.message}</span>
+            <span class="clipped muted small">{printable(plan.message)}</span>
           </td>
           <td>
             <StatusBadge status={plan.status} />

@@ -1,15 +1,17 @@
 import { useState } from "preact/hooks";
 import { api, withQuery } from "../api/client";
 import { useLoad } from "../api/load";
-import type { PlanList, PlanSummary, Status } from "../api/schemas";
+import type { ApprovalList, PlanList, PlanSummary, Status } from "../api/schemas";
 import { useStream } from "../api/stream";
 import { useTitle } from "../shell/address";
 import { Pager, SearchBox, StatusChip, setFilter, toggled } from "../ui/filters";
 import { Awaited, Empty } from "../ui/notice";
+import { Approvals } from "./approvals";
 import { PlanTable } from "./plan-table";
 import "./plans.css";
 
 const PAGE_SIZE = 50;
+const MOST_APPROVALS = 3;
 const STATUSES: Status[] = [
   "Running",
   "Waiting",
@@ -21,7 +23,7 @@ const STATUSES: Status[] = [
 ];
 
 /** Events change the rows at once. Which rows belong on the page is left to the server. */
-function useLivePlans(url: string) {
+function useLivePlans(url: string, onNews: () => void) {
   const { data, error, askedAt, refresh } = useLoad<PlanList>(url);
   const [news, setNews] = useState(new Map<string, { plan: PlanSummary; at: number }>());
   const refusal = useStream(api`/events`, (events) => {
@@ -31,6 +33,7 @@ function useLivePlans(url: string) {
         kept.set(event.data.name, { plan: event.data, at: performance.now() });
     setNews(kept);
     refresh();
+    onNews();
   });
   const newest = (listed: PlanSummary) => {
     const told = news.get(listed.name);
@@ -45,8 +48,10 @@ export function PlansPage({ query }: { query: URLSearchParams }) {
   const status = query.get("status");
   const cursor = query.get("cursor");
   const chosen = status?.split(",") ?? [];
+  const approvals = useLoad<ApprovalList>(withQuery(api`/approvals`, { limit: MOST_APPROVALS }));
   const plans = useLivePlans(
     withQuery(api`/plans`, { search: search.trim(), status, cursor, limit: PAGE_SIZE }),
+    approvals.refresh,
   );
   return (
     <div class="page" key={cursor}>
@@ -66,6 +71,7 @@ export function PlansPage({ query }: { query: URLSearchParams }) {
           />
         ))}
       </search>
+      {approvals.data && query.size === 0 && <Approvals approvals={approvals.data} />}
       <Awaited source={plans}>
         {({ items, next }) => (
           <>

@@ -71,7 +71,7 @@ export function tally(counts: Counts): [Status, number][] {
 export function Progress({ counts }: { counts: Counts }) {
   const parts = tally(counts);
   const total = parts.reduce((sum, [, count]) => sum + count, 0);
-  const done = (counts.Succeeded ?? 0) + (counts.Skipped ?? 0) + (counts.Superseded ?? 0);
+  const done = (counts.Succeeded ?? 0) + (counts.Superseded ?? 0);
   const words = parts.map(([status, count]) => `${count} ${status.toLowerCase()}`).join(", ");
   return (
     <span class="progress" role="img" aria-label={words} title={words}>
