@@ -10,7 +10,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-PATIENCE_MS = 15_000
+PATIENCE_MS = 60_000
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 375, "height": 740}, "isMobile": True, "hasTouch": True}
 

@@ -204,7 +204,7 @@ def test_a_failure_is_read_retried_cancelled_and_rejected(tab, server, tmp_path)
     tab.see("Attempt 2", page.getByRole("log"))
     assert page.getByRole("log").innerText().count("trying") == 2
     tab.link("Attempts").click()
-    attempts = page.getByRole("listitem").filter(hasText="exit code 1")
+    attempts = page.getByRole("listitem").filter(hasText="status 1")
     attempts.nth(1).waitFor()
     (tmp_path / "mended").touch()
     tab.button("Retry", page.getByRole("complementary")).click()
