@@ -8,13 +8,17 @@ import urllib.request
 from operators import action, actions_of, config_map, eventually, plan_object
 
 
-def post(url, body):
-    request = urllib.request.Request(url, json.dumps(body).encode())
-    request.add_header("Content-Type", "application/json")
+def call(url, body=None, token=None, method=None):
+    """The answer's status and text."""
+    headers = {"Content-Type": "application/json"}
+    headers |= {"Authorization": f"Bearer {token}"} if token else {}
+    data = None if body is None else json.dumps(body).encode()
+    request = urllib.request.Request(url, data, headers, method=method)
     try:
-        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).status
+        answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
     except urllib.error.HTTPError as refusal:
-        return refusal.code
+        answer = refusal
+    return answer.status, answer.read().decode()
 
 
 def test_status_events_editing_and_healing(operate, space, cluster, listener):
@@ -173,8 +177,32 @@ def test_executor_objects_and_callbacks_outlast_the_leader(operate, space, liste
         address = operator.url.removeprefix("http://")
         operator.stop()
         operator = operate("--listen", address).until("Listening")
-        assert post(url[:-4] + "0000", outcome) == 404
-        assert post(url, outcome) == 200
+        assert call(url[:-4] + "0000", outcome)[0] == 404
+        assert call(url, outcome)[0] == 200
     space.until("outside", "Succeeded")
     assert listener.requests[0].headers["Authorization"] == "Bearer desk-secret"
     assert (listener.paths.count("/execute"), listener.requests[-1].body) == (1, b"T-7")
+
+
+def test_the_web_page_steers_plans_and_stores_nothing_of_its_own(operate, space, project, image):
+    token = "t" * 32
+    settings = {"MUSTER_SERVER_TOKEN_FILE": str(project.write("tokens", f"ana, admin, {token}"))}
+    settings["MUSTER_JOBS_IMAGE"] = image
+    first = operate(env=settings)
+    steps = [action("say", "shell", script="echo from-a-job"), config_map("kept")]
+    space.run(plan_object("shown", steps, [action("gate", "pause")]), "Waiting")
+    assert call(f"{first.url}/api/v1/plans", token=token)[0] == 404
+    first.stop()
+
+    url = operate("--web", env=settings).url
+    plan = f"{url}/api/v1/plans/{space.name}.shown"
+    assert call(url)[0] == 200 and call(plan)[0] == 401
+    assert "from-a-job" in call(f"{plan}/logs", token=token)[1]
+    eventually(lambda: '"kept"' in call(f"{plan}/resources", token=token)[1])
+    for method, address in (("POST", f"{url}/api/v1/plans"), ("DELETE", plan)):
+        status, text = call(
+            address, plan_object("own", steps) if method == "POST" else None, token, method
+        )
+        assert status == 501 and "use kubectl" in text
+    assert call(f"{plan}/approve", {}, token)[0] == 200
+    assert "ana" in actions_of(space.until("shown", "Succeeded"))["gate"]["message"]

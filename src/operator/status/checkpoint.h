@@ -1,5 +1,5 @@
 /* A plan's rows of the store as one text, which its status keeps for the next leader. It holds no
- * secret, and of a callback's URL only a hash. */
+ * readable secret, and of a callback's URL only a hash. */
 #pragma once
 
 #include "plan/state.h"

@@ -70,9 +70,12 @@ static bool show(Term *term, Request *request, Error *err) {
     Str path = str_from(request->route->path);
     if (str_ends_with(path, S("/audit/verify")))
         return refuse(request, "it keeps only the end of the audit log, and prints all of it", err);
-    return (!str_is(str_from(request->route->permission.resource), "logs") ||
-            recall_logs(term, request, err)) &&
-           request->route->handle(request, err);
+    bool wants_logs = str_is(str_from(request->route->permission.resource), "logs") ||
+                      request_query(request, "logs").ptr;
+    Error fault = {.arena = request->arena};
+    if (wants_logs && !recall_logs(term, request, &fault))
+        warning("cannot read the kept logs: %s", fault.message.ptr);
+    return request->route->handle(request, err);
 }
 
 /* Any other change would live only in this leader's memory, so it is refused. */
@@ -86,7 +89,7 @@ static bool intercept(void *context, Request *request, Error *err) {
         return show(term, request, err);
     if (str_is_one_of(action, WORDS("approve", "retry", "cancel")))
         return steer_plan(term, request, str_is(action, "retry"), err);
-    if (str_starts_with(action, S("action/")) ||
+    if (str_starts_with(action, S("action/")) || route->guard == GUARD_SIGNED_IN ||
         str_starts_with(str_from(route->path), S("/auth/")))
         return route->handle(request, err);
     return refuse(request, "plans are Kubernetes objects here, so use kubectl", err);

@@ -89,7 +89,8 @@ static void start_next_remedy(Reconciler *reconciler) {
             return;
         }
     for (size_t i = 0; i < reconciler->plan->actions.count; i++)
-        if (reconciler->progress[i].stage != STAGE_SETTLED)
+        if (action_at_index(reconciler, i)->is_remedy &&
+            reconciler->progress[i].stage != STAGE_SETTLED)
             record_set(reconciler, i, PLAN_SKIPPED, S("no failure called for this remedy"));
     reconciler->is_concluded = true;
 }
