@@ -1,10 +1,16 @@
 #include "plan/reconcile/inputs.h"
 #include "plan/reconcile/progress.h"
 
+/* The plan may be gone by the time that this is released. */
+typedef struct {
+    Progress *items;
+    size_t count;
+} AllProgress;
+
 static void release_texts(void *resource) {
-    Reconciler *reconciler = resource;
-    for (size_t i = 0; i < reconciler->plan->actions.count; i++)
-        arena_free(reconciler->progress[i].texts);
+    const AllProgress *all = resource;
+    for (size_t i = 0; i < all->count; i++)
+        arena_free(all->items[i].texts);
 }
 
 bool is_under_way_elsewhere(const Reconciler *reconciler, size_t index) {
@@ -46,7 +52,9 @@ Reconciler *reconciler_new(Arena *arena, PlanState *state, const ReconcilerOptio
                                .options = *options,
                                .progress = arena_array(arena, Progress, count),
                                .now = now};
-    arena_defer(arena, release_texts, reconciler);
+    AllProgress *all = arena_one(arena, AllProgress);
+    *all = (AllProgress){reconciler->progress, count};
+    arena_defer(arena, release_texts, all);
     for (size_t i = 0; i < count; i++) {
         reconciler->progress[i] = (Progress){.blocker = NO_ACTION, .cause = NO_ACTION};
         reconciler->superseded += state->actions[i].status == PLAN_SUPERSEDED;
