@@ -27,7 +27,7 @@ SLOW_FILES = re.compile(
     r"|system_tools|plan_(crashes|git|images|trivy))\.py"
 )
 # The tests of plans that also run on PostgreSQL. With MUSTER_TEST_POSTGRES=all, all do.
-ON_POSTGRES_TOO = re.compile(r"test_plan_commands\.py")
+ON_POSTGRES_TOO = re.compile(r"test_(plan_commands|serve_api)\.py")
 
 
 def pytest_addoption(parser):
@@ -42,13 +42,15 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     test = metafunc.definition
-    if "database" not in metafunc.fixturenames:
-        return
-    if only := test.get_closest_marker("only_on"):
-        metafunc.parametrize("database", only.args, indirect=True)
-    elif os.environ.get("MUSTER_TEST_POSTGRES") == "all" or ON_POSTGRES_TOO.match(test.path.name):
-        on_postgres = pytest.param("postgres", marks=pytest.mark.slow)
-        metafunc.parametrize("database", ["sqlite", on_postgres], indirect=True)
+    is_on_both = os.environ.get("MUSTER_TEST_POSTGRES") == "all" or ON_POSTGRES_TOO.match(
+        test.path.name
+    )
+    for fixture in sorted({"database", "shared_project"} & set(metafunc.fixturenames)):
+        if only := test.get_closest_marker("only_on"):
+            metafunc.parametrize(fixture, only.args, indirect=True)
+        elif is_on_both:
+            on_postgres = pytest.param("postgres", marks=pytest.mark.slow)
+            metafunc.parametrize(fixture, ["sqlite", on_postgres], indirect=True)
 
 
 def pytest_unconfigure(config):
@@ -93,12 +95,27 @@ def postgres(own_postgres):
     return own_postgres
 
 
+def new_database(request):
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return None
+    postgres = request.getfixturevalue("own_postgres")
+    postgres.start()
+    return postgres.new_state()
+
+
 @pytest.fixture
 def database(request):
     """The URL of an empty state in PostgreSQL, or None for SQLite."""
-    if getattr(request, "param", "sqlite") == "postgres":
-        return request.getfixturevalue("postgres").new_state()
-    return None
+    return new_database(request)
+
+
+@pytest.fixture(scope="module")
+def shared_project(request, tmp_path_factory):
+    """One project for a file's tests, with its state in either database."""
+    project = Project(tmp_path_factory.mktemp("shared"))
+    if url := new_database(request):
+        project.env["MUSTER_STATE"] = url
+    return project
 
 
 @pytest.fixture
@@ -120,9 +137,9 @@ def serve(project, database):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(shared_project):
     """One server for a file's tests, in `server.project`."""
-    with Server(Project(tmp_path_factory.mktemp("server"))) as started:
+    with Server(shared_project) as started:
         yield started
 
 

@@ -7,7 +7,6 @@ from urllib.parse import parse_qsl, quote, urlsplit
 import pytest
 
 from centres import node_server
-from harness import Project
 from oidc_mock import MockProvider, ec_key
 from plans import eventually
 from server import Server
@@ -115,9 +114,8 @@ def mock():
 
 
 @pytest.fixture(scope="module")
-def server(mock, tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("oidc"))
-    with Server(project, *oidc_flags(project, mock.url)) as started:
+def server(mock, shared_project):
+    with Server(shared_project, *oidc_flags(shared_project, mock.url)) as started:
         yield started
 
 

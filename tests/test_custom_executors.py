@@ -207,7 +207,7 @@ def test_secrets_and_urls_are_not_stored_or_shown(plans, service, serve):
         assert secret not in shown + log and secret.encode() not in stored_bytes(plans)
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"], indirect=True)
+@pytest.mark.only_on("sqlite", "postgres")
 def test_a_restart_loses_none_and_any_server_takes_it(plans, service, serve):
     server = serve()
     submit(server, plans.write([task("a"), task("b"), task("c")]))

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import random
 import shutil
 import signal
 import subprocess
@@ -117,6 +118,16 @@ def test_tls_is_checked_as_the_url_asks(plans, postgres):
 def test_a_database_that_cannot_hold_all_text_is_refused(project, postgres):
     postgres.administer("CREATE DATABASE latin OWNER muster ENCODING LATIN1 TEMPLATE template0")
     assert "UTF8" in project.run("plan", "list", "--state", postgres.url("latin"), code=1).err
+
+
+def test_an_object_may_have_a_very_long_name(plans):
+    name = random.Random(1).randbytes(5000).hex()
+    for plan, ending in ("first", "a"), ("second", "b"), ("third", "b"):
+        spec = {"script": ":", "check": "true", "object": name + ending}
+        plans.write([action("a", "shell", spec)], name=plan)
+        plans.apply(name=plan)
+    statuses = [plans.status(plan)["status"] for plan in ("first", "second", "third")]
+    assert statuses == ["Succeeded", "Superseded", "Succeeded"]
 
 
 def test_processes_that_start_at_once_make_one_schema(plans):

@@ -1,13 +1,11 @@
 """The REST API. The clients check each answer against the OpenAPI document."""
 
 import json
-import os
 from urllib.parse import quote
 
 import pytest
 import yaml
 
-from harness import Project
 from plans import action, eventually, shell
 from server import Server
 
@@ -20,12 +18,9 @@ p, role:team, plans, submit, team-*, allow
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory, request):
-    project = Project(tmp_path_factory.mktemp("api"))
-    if os.environ.get("MUSTER_TEST_POSTGRES") == "all":
-        project.env["MUSTER_STATE"] = request.getfixturevalue("own_postgres").new_state()
-    policy = project.write("policy.csv", POLICY)
-    with Server(project, "--policy", policy, env={"PASSWORD": "hunter2-secret"}) as started:
+def server(shared_project):
+    policy = shared_project.write("policy.csv", POLICY)
+    with Server(shared_project, "--policy", policy, env={"PASSWORD": "hunter2-secret"}) as started:
         started.team = started.client(started.token("team", "team"))
         yield started
 

@@ -241,7 +241,7 @@ def test_gitlab_deliveries(server):
     assert len(template.plans()) == 3
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"], indirect=True)
+@pytest.mark.only_on("sqlite", "postgres")
 def test_redelivery_makes_no_second_plan(serve):
     server = serve()
     template = Template(server)

@@ -1,5 +1,6 @@
 /* Which plan an object belongs to, so that two never fight over it. */
 #include "base/interrupt.h"
+#include "base/utf8.h"
 #include "plan/job/job.h"
 #include "plan/tenancy.h"
 #include "store/audit.h"
@@ -18,14 +19,14 @@ typedef struct {
 typedef enum { VERDICT_OURS, VERDICT_HANDED_ON, VERDICT_SUPERSEDED } Verdict;
 
 static Owner owner_from(const Value *row) {
-    return (Owner){row_int(row, 0), row_text(row, 1), row_text(row, 2), token_from(row_text(row, 3)),
-                   row_int(row, 4)};
+    return (Owner){row_int(row, 0), row_text(row, 1), row_text(row, 2),
+                   token_from(row_text(row, 3)), row_int(row, 4)};
 }
 
 static bool read_owner(Job *job, Str object, Owner *owner, Error *err) {
     const Value *row;
     if (!store_query_one(job->arena, job->inside->host->store,
-SQL(SELECT_CLAIMS " WHERE object = $1", sql_text(object)), &row, err))
+                         SQL(SELECT_CLAIMS " WHERE object = $1", sql_text(object)), &row, err))
         return false;
     *owner = row ? owner_from(row) : (Owner){0};
     return true;
@@ -127,22 +128,36 @@ static bool try_to_claim(Job *job, Str object, Claim *claim, Error *err) {
             describe_takeover(job->arena, owner.plan_id ? owner.plan : S("a deleted plan"), object);
     if (verdict != VERDICT_OURS)
         return true;
-    bool is_noted = owner.plan_id && owner.plan_id == host->record.id && str_equal(owner.action, job->inside->action->name) &&
+    bool is_noted = owner.plan_id && owner.plan_id == host->record.id &&
+                    str_equal(owner.action, job->inside->action->name) &&
                     token_equal(owner.digest, host->plan->digest);
     return is_noted || host->dry_run || take_over(job, object, &owner, err);
+}
+
+/* PostgreSQL indexes no long text. */
+static Str shortened(Arena *arena, Str object) {
+    enum { LONGEST = 2000, KEPT = 200 };
+    return object.len <= LONGEST
+               ? object
+               : str_format(arena, "%s... %s", utf8_mended(arena, str_slice(object, 0, KEPT)).ptr,
+                            token_of(object).text);
+}
+
+static bool outlasts_outage(Error *err) {
+    return err->kind == ERROR_UNREACHABLE && interruptible_sleep(OUTAGE_PAUSE_SECONDS, err);
 }
 
 bool job_claim(Job *job, Str object, Claim *claim, Error *err) {
     JobHost *host = job->inside->host;
     job->inside->has_claimed = true;
-    object = job_sanitize(job, job->arena, object);
+    object = shortened(job->arena, job_sanitize(job, job->arena, object));
     if (host->claim) {
         host->claim(host, object, claim);
         return true;
     }
     object = tenancy_claim_name(job->arena, host->plan, object);
     while (!try_to_claim(job, object, claim, err))
-        if (err->kind != ERROR_UNREACHABLE || !interruptible_sleep(OUTAGE_PAUSE_SECONDS, err))
+        if (!outlasts_outage(err))
             return false;
     return true;
 }
@@ -189,7 +204,7 @@ static bool note_confirmation(const Job *job, int64_t at, Error *err) {
            transaction_commit(&transaction, err);
 }
 
-bool claims_check_namesakes(Job *job, Error *err) {
+static bool check_namesakes(Job *job, Error *err) {
     const JobHost *host = job->inside->host;
     const Value *row;
     if (!host->yields_to_namesakes || !job->is_healing || job->inside->has_claimed)
@@ -217,6 +232,13 @@ bool claims_check_namesakes(Job *job, Error *err) {
     }
     bool has_ended = row && row_int(row, 2) && row_int(row, 2) < job->inside->created_at;
     return !has_ended || note_confirmation(job, row_int(row, 1), err);
+}
+
+bool claims_check_namesakes(Job *job, Error *err) {
+    while (!check_namesakes(job, err))
+        if (!outlasts_outage(err))
+            return false;
+    return true;
 }
 
 void claim_release(Claim *claim) {
