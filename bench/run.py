@@ -11,13 +11,13 @@ import re
 import signal
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from bridge import bridge
 from cluster_operator import operator
 from engines import Engine, Job, ansible, check_recap, mitogen, muster
 from external import external
+from floor import far, loop, new, unchanged, wide
 from graphql import graphql
 from healing import healing
 from hosts import Fleet, seconds_of
@@ -28,38 +28,6 @@ from resources import action, corpus
 from serve import serve
 from table import Table
 from workload import BENCH, Bench
-
-
-def site_job(fleet: Fleet, changes: bool) -> Job:
-    arguments = ["-i", str(fleet.inventory), "-f", "10", str(BENCH / "site.yml")]
-    return Job("play", arguments, lambda output: check_recap(output, fleet.count, changes))
-
-
-def unchanged(bench: Bench) -> None:
-    """site.yml on hosts that need no change"""
-    count, runs = bench.options.hosts, range(bench.options.runs)
-    table = Table(f"site.yml, {count} hosts, nothing to change")
-    with Fleet(bench.scratch / "fleet", count) as fleet:
-        bench.muster.seconds(site_job(fleet, changes=True))
-        job = site_job(fleet, changes=False)
-        table.start([bench.muster.seconds(job) for _ in runs], bench.muster.peak_bytes(job))
-        table.compare("SSH floor", [fleet.floor_seconds() for _ in runs])
-        for peer in (bench.mitogen, bench.ansible):
-            table.compare(peer.name, [peer.seconds(job)])
-
-
-def new(bench: Bench) -> None:
-    """site.yml on new hosts, with the agent's upload"""
-
-    def on_new_hosts(measure: Callable[[Job], float]) -> float:
-        with Fleet(bench.scratch / "fleet", bench.options.hosts) as fleet:
-            return measure(site_job(fleet, changes=True))
-
-    table = Table(f"site.yml, {bench.options.hosts} new hosts")
-    times = [on_new_hosts(bench.muster.seconds) for _ in range(bench.options.runs)]
-    table.start(times, on_new_hosts(bench.muster.peak_bytes))
-    for peer in (bench.mitogen, bench.ansible):
-        table.compare(peer.name, [on_new_hosts(peer.seconds)])
 
 
 def render(bench: Bench) -> None:
@@ -197,7 +165,10 @@ def check_last_pass(output: str) -> None:
 
 ON_HOSTS = (
     unchanged,
+    far,
     new,
+    wide,
+    loop,
     tree,
     external,
     large,
@@ -227,6 +198,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--muster", type=Path, default=BENCH.parent / "build/muster")
     parser.add_argument("--runs", type=int, default=5, help="of each fast measurement")
     parser.add_argument("--hosts", type=int, default=10, help="for site.yml")
+    parser.add_argument("--wide-hosts", type=int, default=100, help="for wide.yml")
     parser.add_argument("--render-hosts", type=int, default=300)
     parser.add_argument("--inventory-hosts", type=int, default=50_000)
     parser.add_argument("--serve-plans", type=int, default=1000, help="in each round")

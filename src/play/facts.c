@@ -168,3 +168,42 @@ bool fact_cache_forget(HostState *host, Error *err) {
     return !path || unlink(path) == 0 || errno == ENOENT ||
            fail_errno(err, "cannot remove %s", path);
 }
+
+static bool is_same_scalar(const Value *value, const Value *model) {
+    return value->kind == model->kind && value->kind != VALUE_FLOAT && value_equal(value, model);
+}
+
+/* In `arena`, with every part that the model has too replaced by the model's. */
+static const Value *share(Arena *arena, const Value *value, const Value *model) {
+    if (!model || value->kind != model->kind)
+        return value;
+    if (value->kind != VALUE_MAP && value->kind != VALUE_LIST)
+        return is_same_scalar(value, model) ? model : value;
+    Value *shared = value->kind == VALUE_MAP ? map_new(arena) : list_new(arena);
+    bool is_same = value->count == model->count;
+    for (size_t i = 0; i < list_count(value); i++) {
+        const Value *like = i < model->count ? model->items[i] : NULL;
+        list_push(arena, shared, share(arena, value->items[i], like));
+        is_same &= shared->items[i] == like;
+    }
+    for (size_t i = 0; i < map_count(value); i++) {
+        MapEntry entry = value->entries[i],
+                 like = i < model->count ? model->entries[i] : (MapEntry){0};
+        entry.key = share(arena, entry.key, like.key);
+        entry.value = share(arena, entry.value,
+                            entry.key == like.key ? like.value : map_lookup(model, entry.key));
+        map_put(arena, shared, entry.key, entry.value);
+        is_same &= entry.key == like.key && entry.value == like.value;
+    }
+    return is_same ? model : shared;
+}
+
+const Value *facts_share(Run *run, Arena *arena, const Value *facts) {
+    if (!map_get(facts, "module_setup"))
+        return facts;
+    pthread_mutex_lock(&run->model_facts.lock);
+    if (!run->model_facts.value)
+        run->model_facts.value = value_keep(run->model_facts.arena, facts);
+    pthread_mutex_unlock(&run->model_facts.lock);
+    return share(arena, facts, run->model_facts.value);
+}

@@ -12,3 +12,5 @@ const Value *facts_without_prefix(Arena *arena, const Value *known, const Value 
 MUST_USE bool fact_cache_read(HostState *host, Error *err);
 MUST_USE bool fact_cache_write(const HostState *host, Error *err);
 MUST_USE bool fact_cache_forget(HostState *host, Error *err);
+/* Hosts' facts are much alike, so what they have in common with the first host's is kept once. */
+const Value *facts_share(Run *run, Arena *arena, const Value *facts);

@@ -132,7 +132,9 @@ bool run_open(Arena *arena, RunParts parts, const RunOptions *options, Run **out
         .merges_hashes = vars_merge_hashes(),
         .injects_facts = config_bool(&setting_inject_facts),
         .awaits_start = options->start_at_task != NULL,
+        .model_facts = {PTHREAD_MUTEX_INITIALIZER, arena_new()},
         .stepping = options->step};
+    arena_adopt(arena, run->model_facts.arena);
     arena_defer(arena, run_close, run);
     magic_prepare(run);
     if (!run_sync_hosts(run, err))

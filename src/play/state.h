@@ -9,6 +9,8 @@
 #include "play/store.h"
 #include "play/variables.h"
 
+#include <pthread.h>
+
 typedef VEC(HostState *) HostSet;
 
 typedef enum { ROLE_NOT_RUN, ROLE_STARTED, ROLE_COMPLETE } RoleProgress;
@@ -80,6 +82,11 @@ struct Run {
     bool merges_hashes, injects_facts;
     bool inventory_changed;
 
+    struct {
+        pthread_mutex_t lock;
+        Arena *arena;
+        const Value *value;
+    } model_facts;
     VarStore statistics; /* from set_stats */
     bool awaits_start;   /* no host has reached the task of --start-at-task */
     bool stepping;

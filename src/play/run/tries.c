@@ -51,7 +51,10 @@ static Value *run_action(Attempt *attempt) {
     const Value *facts = map_get(result, "ansible_facts"), *code = map_get(result, "rc");
     if (done && facts &&
         !(attempt->resolution.action && attempt->resolution.action->flags & ACTION_TRUSTED))
-        done = attempt_set_vars(attempt, STORED_FACTS, facts_accept(call->arena, facts), &err);
+        done = attempt_set_vars(attempt, STORED_FACTS,
+                                facts_share(attempt->execution->task->run, call->arena,
+                                            facts_accept(call->arena, facts)),
+                                &err);
     if (!done)
         attempt_add_failure(attempt, result, "", &err);
     if (!map_get(result, "failed") && !map_get(result, "unreachable"))
