@@ -61,6 +61,25 @@ def test_status_events_editing_and_healing(operate, space, cluster, listener):
     assert (listener.paths[2:], space.value("settings")) == (["/first"], "2")
 
 
+def test_an_edit_does_not_wait_for_what_it_mends(operate, space, cluster):
+    def version(replicas):
+        labels = {"app": "web"}
+        pod = {
+            "containers": [{"name": "a", "image": cluster.image}],
+            "nodeSelector": {"no": "node"},
+        }
+        spec = {"replicas": replicas, "selector": {"matchLabels": labels}}
+        spec["template"] = {"metadata": {"labels": labels}, "spec": pod}
+        manifest = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}}
+        step = action("web", "kubernetes", manifest=manifest | {"spec": spec}, deploymentReady=True)
+        return plan_object("stuck", [step])
+
+    operate()
+    space.apply(version(1))
+    eventually(lambda: space.get("deployments"))
+    space.run(version(0))
+
+
 def test_cancel_retry_and_delete(operate, space, listener):
     operator = operate()
     listener.statuses["/flaky"] = 500

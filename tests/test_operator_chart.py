@@ -34,7 +34,9 @@ def install(cluster, space, new_space, image, project):
         return system
 
     yield install
-    print(cluster.kubectl("logs", "-n", system.name, "-lapp=planifest-controller", "--tail=-1"))
+    for pod in system.get("pods"):
+        with space.api.open("GET", system.path("pods", f"{pod['metadata']['name']}/log")) as log:
+            print(log.read().decode())
     helm("uninstall", space.name, "--ignore-not-found")
 
 

@@ -96,6 +96,9 @@ typedef struct {
      * it consumes all of the plan's variables. */
     bool is_custom;
 
+    /* It can be interrupted anywhere and may wait long, so new content of its plan ends it. */
+    bool gives_way;
+
     Nature nature;
     /* Decides in place of `nature`, from the parameters. Templates that read more than variables,
      * and those with a Quoting, are not rendered. */

@@ -21,11 +21,6 @@ spec:
         (has(variables.spec.serviceAccountName) ? [variables.spec.serviceAccountName] : []) +
         (has(variables.spec.serviceAccounts)
           ? variables.spec.serviceAccounts.map(key, variables.spec.serviceAccounts[key]) : [])
-    - name: foreignAccounts
-      expression: >-
-        variables.accounts.filter(name, name != {{ .Values.serviceAccounts.default | quote }} &&
-          !['use', 'impersonate'].exists(verb, authorizer.group('').resource('serviceaccounts')
-            .namespace(request.namespace).name(name).check(verb).allowed()))
     - name: fields
       expression: {{ toJson $fields.executors | quote }}
     - name: unknownFields
@@ -41,10 +36,11 @@ spec:
                  .map(key, part + '.' + key).join(', ')).filter(keys, keys != ''))
             .map(key, string(action.name) + ': ' + key).join(', ')).filter(keys, keys != ''))
   validations:
-    - expression: size(variables.foreignAccounts) == 0
-      messageExpression: >-
-        'to run a plan as the service account ' + variables.foreignAccounts[0] +
-        ', you need the verb use or impersonate on it'
+    - expression: >-
+        variables.accounts.all(name, name == {{ .Values.serviceAccounts.default | quote }} ||
+          ['use', 'impersonate'].exists(verb, authorizer.group('').resource('serviceaccounts')
+            .namespace(request.namespace).name(name).check(verb).allowed()))
+      message: you need the verb use or impersonate on each service account that the plan names
       reason: Forbidden
     - expression: variables.unknownFields.all(found, size(found) == 0)
       messageExpression: >-

@@ -104,6 +104,13 @@ static bool is_supervised(const Driver *driver) {
     return driver->drive->origin != DRIVE_IN_FOREGROUND;
 }
 
+/* What it waits for may be just what the new content mends. */
+static void make_way(const Driver *driver) {
+    for (size_t i = driver->active.count; i-- > 0;)
+        if (driver->active.items[i]->job->inside->action->executor->gives_way)
+            errand_halt(driver->active.items[i], ERRAND_SUSPENDED);
+}
+
 static void follow_record(Driver *driver, const PlanRecord *stored) {
     bool can_be_cancelled = !driver->options->dry_run && driver->drive->origin != DRIVE_UPKEEP;
     if (stored->cancelled_by.len && !driver->is_cancelled && can_be_cancelled) {
@@ -116,6 +123,8 @@ static void follow_record(Driver *driver, const PlanRecord *stored) {
     if (stored->submission.len ||
         (driver->has_concluded && records_is_in_foreground(driver->host.store, stored->name)))
         driver_wind_down(driver);
+    if (stored->submission.len)
+        make_way(driver);
 }
 
 /* Of many actions that wait for callbacks, only those that have got one need a thread. */

@@ -174,6 +174,7 @@ EXECUTOR(executor_kubernetes) = {
     .quoted = QUOTED({"manifest", QUOTING_MANIFEST}),
     .files = WORDS("path"),
     .default_timeout = CLUSTER_TIMEOUT_SECONDS,
+    .gives_way = true,
     .nature = NATURE_OBSERVED,
     .prepare = kubernetes_prepare,
     .observe = kubernetes_observe,
