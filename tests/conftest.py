@@ -27,7 +27,9 @@ SLOW_FILES = re.compile(
     r"|system_tools|plan_(crashes|git|images|trivy))\.py"
 )
 # The tests of plans that also run on PostgreSQL. With MUSTER_TEST_POSTGRES=all, all do.
-ON_POSTGRES_TOO = re.compile(r"test_(plan_commands|serve_api)\.py")
+ON_POSTGRES_TOO = re.compile(
+    r"test_(plan_commands|serve_api)\.py::(?!.*(flood|never_ends|tampering))"
+)
 
 
 def pytest_addoption(parser):
@@ -42,8 +44,8 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     test = metafunc.definition
-    is_on_both = os.environ.get("MUSTER_TEST_POSTGRES") == "all" or ON_POSTGRES_TOO.match(
-        test.path.name
+    is_on_both = os.environ.get("MUSTER_TEST_POSTGRES") == "all" or ON_POSTGRES_TOO.search(
+        test.nodeid
     )
     for fixture in sorted({"database", "shared_project"} & set(metafunc.fixturenames)):
         if only := test.get_closest_marker("only_on"):

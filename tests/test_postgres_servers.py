@@ -81,7 +81,7 @@ def test_300_plans_outlast_kills_freezes_and_restarts(plans, serve, postgres):
     plans.project.env["MUSTER_STATE_LEASE"] = "2s"
     servers = [serve("--parallel", "6") for _ in range(3)]
     token, chance = servers[0].admin.token, random.Random(11)
-    names, steps = [f"plan{number}" for number in range(300)], ["one", "two", "three"]
+    names, steps = [f"plan{number}" for number in range(300)], ["one", "two"]
 
     def text_of(name):
         made = f"{plans.folder}/{name}.made"

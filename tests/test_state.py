@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
 
 from harness import ROOT
-from plans import Plans, action, eventually, execute, shell
-from postgres import PASSWORD
+from plans import Plans, action, eventually, execute, noted, shell
+from postgres import PASSWORD, postgres_program
 from server import Server
 
 DAY = 24 * 60 * 60 * 1000
@@ -86,6 +87,22 @@ def test_a_copy_is_whole_or_nothing(project, postgres):
     plans.sql("UPDATE audit SET actor = 'nobody' WHERE id = 2")
     assert "entry 2 was changed" in project.run(*copy).err
     assert plans.run("logs", "demo", "--state", url).out == plans.run("logs", "demo").out
+
+
+@pytest.mark.slow
+def test_a_backup_is_restored(project, postgres):
+    for name in "saved", "restored":
+        postgres.administer(f"CREATE DATABASE {name} OWNER muster")
+    saved, restored = postgres.url("saved"), postgres.url("restored")
+    plans = Plans(project, saved)
+    plans.write([noted("a")])
+    plans.apply()
+    anchor = plans.audit()[-1]["hash"]
+    dump = subprocess.check_output([postgres_program("pg_dump"), "--format=custom", saved])
+    subprocess.run([postgres_program("pg_restore"), "--dbname", restored], input=dump, check=True)
+    plans.apply("--state", restored)
+    assert plans.ran() == ["a"]
+    project.run("audit", "verify", "--anchor", anchor, "--state", restored)
 
 
 def grow_old(plans, days):

@@ -171,6 +171,27 @@ UNIT(store_shares_locks_and_notices_between_processes) {
     check_notices(one, other, err);
 }
 
+/* Nothing but the fence can tell that soon. SQLite has no leases, and so loses no lock. */
+UNIT(store_fences_a_lock_whose_lease_has_ended) {
+    const char *path = choose_state(arena, err);
+    Store *one = open_state(arena, path, STORE_CREATE, err);
+    Store *other = open_state(arena, path, STORE_CREATE, err);
+    SCOPED(lock_release) Lock *old = NULL, *new = NULL, *next = NULL;
+    SCOPED(transaction_end) Transaction transaction = {0};
+    assert_ok(store_try_lock(one, S("fenced"), &old, err) &&
+              transaction_begin(&transaction, one, err) && lock_confirm(&transaction, old, err) &&
+              transaction_commit(&transaction, err));
+    assert_ok(store_run(other, SQL("DELETE FROM leases"), err) &&
+              store_try_lock(other, S("fenced"), &new, err) &&
+              transaction_begin(&transaction, one, err));
+    assert_int_equal(new != NULL, store_is_url(path));
+    assert_int_equal(lock_confirm(&transaction, old, err), !new);
+    assert_true(!new || (err->kind == ERROR_CONFLICT && lock_is_lost(old) && !lock_is_held(old)));
+    assert_ok(store_try_lock(one, S("next"), &next, err) && lock_confirm(&transaction, next, err));
+    lock_release(&old);
+    assert_int_equal(store_is_locked(one, S("fenced")), new != NULL);
+}
+
 UNIT(store_in_memory_has_locks_notices_and_a_folder) {
     Store *store = open_state(arena, NULL, STORE_MEMORY, err);
     check_locks(arena, store, store, err);
