@@ -58,13 +58,13 @@ const opening = await page.evaluate(async () => {
 
 await page.evaluate(startRecording);
 await button("Approve").click();
-await button("Approve", page.locator("dialog")).click();
-const running = await framesDuring(page, () =>
-  page.evaluate(async () => {
+const running = await framesDuring(page, async () => {
+  await button("Approve", page.locator("dialog")).click();
+  await page.evaluate(async () => {
     const status = document.querySelector(".plan-title");
     while (!/Succeeded|Failed/.test(status.textContent)) await new Promise(requestAnimationFrame);
-  }),
-);
+  });
+});
 await button("Actual size").click();
 const panning = await framesDuring(page, () => drag(page));
 

@@ -10,6 +10,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from plans import eventually
+
 PATIENCE_MS = 60_000
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 375, "height": 740}, "isMobile": True, "hasTouch": True}
@@ -52,16 +54,8 @@ class Tab:
         (within or self.page).getByText(text).filter(visible=True).first().waitFor()
 
     def until(self, expression):
-        """Waits until it is true. The page's policy forbids the eval of waitForFunction."""
-        self.page.evaluate(
-            f"""async () => {{
-                const deadline = Date.now() + {PATIENCE_MS};
-                while (!({expression})) {{
-                    if (Date.now() > deadline) throw new Error("it did not happen in time");
-                    await new Promise(requestAnimationFrame);
-                }}
-            }}"""
-        )
+        """The page's policy forbids the eval of Playwright's waitForFunction."""
+        eventually(lambda: self.page.evaluate(expression))
 
     def complaints(self):
         """Exceptions, and errors and warnings on the console, but for failed requests."""

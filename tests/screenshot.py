@@ -8,7 +8,7 @@ from harness import ROOT, Project
 from server import Server
 
 TOUR = ROOT / "examples/plans/tour"
-VIEWPORT = {"width": 1560, "height": 790}
+VIEWPORT = {"width": 1560, "height": 720}
 
 
 def take(server, browser, path):

@@ -9,6 +9,7 @@ import yaml
 from browser import PHONE, Browser
 from harness import ROOT
 from plans import action, eventually, shell
+from server import metric
 
 ACTIONS = ROOT / "examples/actions"
 HOSTILE = '<img src=x onerror="window.isBroken=1"><script>window.isBroken=1</script>'
@@ -54,8 +55,10 @@ def confirm(tab, verb):
 
 
 def assert_accessible(tab):
-    tab.page.evaluate(AXE.read_text())
-    found = tab.page.evaluate("axe.run({runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa']})")["violations"]
+    if not tab.page.evaluate("'axe' in window"):
+        tab.page.evaluate(AXE.read_text())
+    options = {"runOnly": ["wcag2a", "wcag2aa", "wcag21aa"], "resultTypes": ["violations"]}
+    found = tab.page.evaluate(f"axe.run({json.dumps(options)}).then((all) => all.violations)")
     assert not [(rule["id"], node["html"]) for rule in found for node in rule["nodes"]]
 
 
@@ -114,12 +117,12 @@ def test_a_delivery_from_approval_to_buttons_and_audit(browser, serve, project, 
         rob.see("You are not permitted to run pause, resume, scale-up.")
         # Grey is only a courtesy: the server refuses what the button would send.
         status = rob.page.evaluate(
-            """async () => {
+            """(async () => {
                 const read = async (path) => (await fetch(path)).json();
                 const headers = {"X-CSRF-Token": (await read("/api/v1/session")).csrfToken};
                 const {path} = (await read("/api/v1/resources")).items[0];
                 return (await fetch(`${path}/actions/resume`, {method: "POST", headers})).status;
-            }"""
+            })()"""
         )
         assert status == 403
         assert cluster.get(f"widgets.{group}", "demo")["spec"] == {"replicas": 2, "paused": True}
@@ -134,7 +137,7 @@ def test_a_delivery_from_approval_to_buttons_and_audit(browser, serve, project, 
         ):
             assert any(all(word in row for word in words) for row in rows), (words, rows)
         ana.page.getByLabel("Actor").fill("token:rob")
-        ana.page.getByText("looks right").waitFor(state="detached")
+        ana.page.getByText("looks right").first().waitFor(state="detached")
         ana.see("Refused")
         ana.button("Verify the chain").click()
         ana.see("entries are intact")
@@ -307,20 +310,13 @@ def test_logs_stream_are_bounded_and_outlast_a_hidden_tab(tab, server, tmp_path)
     tab.see("first", log)
 
     def set_hidden(is_hidden):
-        page.evaluate(
-            """(value) => {
-                Object.defineProperty(document, "hidden", {value, configurable: true});
-                document.dispatchEvent(new Event("visibilitychange"));
-            }""",
-            is_hidden,
-        )
+        hidden = json.dumps({"value": is_hidden, "configurable": True})
+        page.evaluate(f"void Object.defineProperty(document, 'hidden', {hidden})")
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
-    def open_streams():
-        return [each for each in page.requests() if "/events" in each.url() and not each.failure()]
-
-    assert len(open_streams()) == 2
+    eventually(lambda: metric(server, "muster_http_streams") == 2)
     set_hidden(True)
-    eventually(lambda: not open_streams())
+    eventually(lambda: metric(server, "muster_http_streams") == 0)
     (tmp_path / "one").touch()
     set_hidden(False)
     tab.see("second", log)
@@ -382,12 +378,17 @@ def test_each_view_fits_and_is_accessible(browser, server, device):
         f"{plan}/timeline": ".bar",
         f"{plan}?action=main%2F{long}": ".code",
         f"{plan}?action=main%2F{long}&tab=logs": ".log span",
-        f"/audit?plan={plan[7:]}": "tbody tr",
+        f"/audit?plan={plan[7:]}": ".audit tbody tr",
     }
     with browser.tab(server.url, server.admin.token, **device) as tab:
+        page = tab.open("/nowhere")
+        tab.see("There is no such page")
         for address, content in views.items():
-            tab.open(address).locator(content).first().waitFor()
-            too_wide = tab.page.evaluate(
+            page.evaluate(
+                f"history.pushState(0, '', '{address}'); dispatchEvent(new Event('popstate'))"
+            )
+            page.locator(content).first().waitFor()
+            too_wide = page.evaluate(
                 """[...document.querySelectorAll("html, .page, .plan-main, .panel *, .timeline")]
                     .filter((box) => box.tagName === "HTML" || getComputedStyle(box).overflowX === "auto")
                     .filter((box) => box.scrollWidth > box.clientWidth)

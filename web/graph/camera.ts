@@ -1,6 +1,8 @@
 import { centre, type Point } from "./geometry";
 
 const ZOOM = { least: 0.03, far: 0.45, legible: 0.7, opening: 1.15, most: 2 };
+/** The drawing's own margin shrinks with it. */
+const OVERVIEW_INSET = 32;
 
 export interface Size {
   width: number;
@@ -29,8 +31,10 @@ export class Camera {
   }
 
   fit(opening: Opening): void {
-    const across = this.scroller.offsetWidth / this.size.width;
-    const down = opening === "width" ? across : this.scroller.offsetHeight / this.size.height;
+    const inset = opening === "all" ? OVERVIEW_INSET : 0;
+    const across = (this.scroller.offsetWidth - inset) / this.size.width;
+    const down =
+      opening === "width" ? across : (this.scroller.offsetHeight - inset) / this.size.height;
     const least = opening === "all" ? ZOOM.least : ZOOM.legible;
     this.setZoom(Math.max(least, Math.min(across, down, ZOOM.opening)));
   }

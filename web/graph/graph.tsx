@@ -13,12 +13,20 @@ import "./graph.css";
 
 /** A larger plan opens as an overview, in which the names cannot be read. */
 const MOST_LEGIBLE = 200;
+const BATCH_SIZE = 40;
 
 interface Props {
   plan: Plan;
   selected?: string;
   filter: Filter;
   matches(action: Action): boolean;
+}
+
+/** When a node changes, the browser lays out and paints only its batch again. */
+function batches(actions: Action[]): Action[][] {
+  return Array.from({ length: Math.ceil(actions.length / BATCH_SIZE) }, (_, index) =>
+    actions.slice(index * BATCH_SIZE, (index + 1) * BATCH_SIZE),
+  );
 }
 
 function actionAt(event: Event): string | undefined {
@@ -56,6 +64,22 @@ export function Graph({ plan, selected, filter, matches }: Props) {
     setFocused(actionAt(event));
     pointed.set(actionAt(event));
   };
+  const nodeOf = (action: Action) => {
+    const box = layout.nodes.get(action.name);
+    return (
+      box && (
+        <ActionNode
+          key={action.name}
+          plan={plan.name}
+          action={action}
+          box={box}
+          isSelected={action.name === selected}
+          isDimmed={!matches(action)}
+          isTabStop={action.name === tabStop}
+        />
+      )
+    );
+  };
 
   return (
     <Viewport
@@ -76,22 +100,11 @@ export function Graph({ plan, selected, filter, matches }: Props) {
           return box && <PhaseFrame key={phase.name} phase={phase} box={box} actions={actions} />;
         })}
         <Edges layout={layout} />
-        {plan.actions.map((action) => {
-          const box = layout.nodes.get(action.name);
-          return (
-            box && (
-              <ActionNode
-                key={action.name}
-                plan={plan.name}
-                action={action}
-                box={box}
-                isSelected={action.name === selected}
-                isDimmed={!matches(action)}
-                isTabStop={action.name === tabStop}
-              />
-            )
-          );
-        })}
+        {batches(plan.actions).map((batch, index) => (
+          <div key={index} class="batch">
+            {batch.map(nodeOf)}
+          </div>
+        ))}
         <Trace layout={layout} actions={plan.actions} pointed={pointed} selected={selected} />
       </nav>
     </Viewport>

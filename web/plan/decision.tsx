@@ -55,7 +55,7 @@ export function Decision({ plan, action }: Target) {
       <Facts
         facts={[
           ["Plan", plan.name],
-          ["Content", <code key="digest">{plan.digest}</code>],
+          ["Digest", <code key="digest">{plan.digest}</code>],
           ["Commit", source?.commit && <code>{source.commit}</code>],
           ["Submitted by", plan.submitters.join(", ")],
           ["Asked", action.startedAt && <Ago time={action.startedAt} />],
