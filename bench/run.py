@@ -26,6 +26,7 @@ from page import page
 from plans import plans
 from resources import action, corpus
 from serve import serve
+from sizing import sizing
 from table import Table
 from workload import BENCH, Bench
 
@@ -175,6 +176,7 @@ ON_HOSTS = (
     modules,
     healing,
     operator,
+    sizing,
     bridge,
 )
 LOCAL = (

@@ -1,4 +1,6 @@
 /* Which task came to what on which host. Each line of its file has the whole grid so far. */
+#include "report/formats/grid.h"
+
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "report/result.h"
@@ -7,7 +9,7 @@
 #include <fcntl.h>
 #include <math.h>
 
-enum { SHOWN_HOSTS = 200, SHOWN_TASKS = 1000, SHOWN_FAILURES = 100, SHOWN_TEXT = 500 };
+enum { SHOWN_TEXT = 500 };
 
 /* A small grid is written at each tick, and a large one less often. */
 static const double BYTES_PER_SECOND = 500e3, SHARE_OF_TIME = 0.05;
@@ -24,7 +26,6 @@ typedef enum {
     CELL_KINDS,
 } Cell;
 
-static const char letters[] = ".sociuf";
 static const char *const cell_names[] = {NULL,      "skipped",     "ok",    "changed",
                                          "ignored", "unreachable", "failed"};
 
@@ -99,7 +100,7 @@ static Row *find_row(Reader *reader, const TaskInfo *task, size_t host) {
         row = &grid->rows.items[row->again];
     if (row && cell_at(row, host) == CELL_EMPTY)
         return row;
-    if (grid->rows.count == SHOWN_TASKS)
+    if (grid->rows.count == GRID_TASKS)
         return NULL;
     if (row)
         row->again = grid->rows.count;
@@ -148,7 +149,7 @@ static void note_result(Reader *reader, const Event *event) {
         buf_repeat(&row->cells, CELL_EMPTY, host + 1 - row->cells.len);
     row->cells.ptr[host] = (char)cell;
     row->counts[cell]++;
-    if (event_is_failure(event) && grid->failures->count < SHOWN_FAILURES)
+    if (event_is_failure(event) && grid->failures->count < GRID_FAILURES)
         note_failure(reader, event, row);
 }
 
@@ -167,10 +168,10 @@ typedef VEC(size_t) HostIndexes;
 
 static HostIndexes choose_hosts(Arena *arena, const Grid *grid) {
     const Buf *worst = &grid->worst_cells;
-    bool all_fit = worst->len <= SHOWN_HOSTS;
+    bool all_fit = worst->len <= GRID_HOSTS;
     HostIndexes chosen = {0};
     for (int cell = all_fit ? CELL_EMPTY : CELL_FAILED; cell >= CELL_EMPTY; cell--)
-        for (size_t host = 0; host < worst->len && chosen.count < SHOWN_HOSTS; host++)
+        for (size_t host = 0; host < worst->len && chosen.count < GRID_HOSTS; host++)
             if (all_fit || worst->ptr[host] == cell)
                 vec_push(arena, &chosen, host);
     return chosen;
@@ -180,7 +181,7 @@ static const Value *describe_row(Arena *arena, const Row *row, HostIndexes hosts
     Value *task = map_new(arena), *counts = map_new(arena);
     Buf cells = {.arena = arena};
     for (size_t i = 0; i < hosts.count; i++)
-        buf_add_char(&cells, letters[cell_at(row, hosts.items[i])]);
+        buf_add_char(&cells, GRID_LETTERS[cell_at(row, hosts.items[i])]);
     for (size_t cell = CELL_EMPTY + 1; cell < CELL_KINDS; cell++)
         if (row->counts[cell])
             map_set(arena, counts, cell_names[cell], value_int(arena, row->counts[cell]));

@@ -1,10 +1,13 @@
 #include "plan/executors/hosts/grid.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/thread.h"
 #include "value/json.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 64 << 10 };
@@ -33,14 +36,28 @@ static void *read_grids(void *context) {
     }
 }
 
-/* A child inherits no descriptor, so it opens the pipe by the name that it has in this process. */
+/* A child inherits no descriptor, and in a Job's Pod cannot open ours through /proc. Our own writing
+ * end keeps the reading from ending before the child has begun. */
+static bool open_named_pipe(Arena *arena, Pipe *ends, const char **path, Error *err) {
+    const char *folder;
+    if (!folder_make_temporary(arena, &folder, err))
+        return false;
+    *path = path_join(arena, folder, "grid");
+    return (mkfifo(*path, 0600) == 0 &&
+            (ends->read = open(*path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) >= 0 &&
+            (ends->write = open(*path, O_WRONLY | O_CLOEXEC)) >= 0 &&
+            fcntl(ends->read, F_SETFL, 0) == 0) ||
+           fail_errno(err, "cannot make the pipe %s", *path);
+}
+
 bool grid_reader_start(GridReader *reader, Job *job, Error *err) {
-    if (!pipe_open(&reader->pipe, err))
+    const char *path;
+    if (!open_named_pipe(job->arena, &reader->pipe, &path, err))
         return false;
     reader->job = job;
     if (!thread_start(&reader->thread, read_grids, reader))
         return fail_errno(err, "cannot start a thread");
-    reader->path = str_format(job->arena, "/proc/%d/fd/%d", getpid(), reader->pipe.write).ptr;
+    reader->path = path;
     return true;
 }
 

@@ -18,3 +18,6 @@ typedef struct {
 MUST_USE bool grid_reader_start(GridReader *reader, Job *job, Error *err);
 /* Call it once the child has ended. */
 void grid_reader_stop(GridReader *reader);
+
+/* `grids` is a list, with one for each shard. */
+const Value *grids_merge(Arena *arena, const Value *grids);

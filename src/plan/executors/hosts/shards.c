@@ -1,5 +1,6 @@
 #include "plan/executors/hosts/shards.h"
 
+#include "plan/executors/hosts/grid.h"
 #include "value/convert.h"
 
 #include <inttypes.h>
@@ -17,6 +18,16 @@ static void add_recap(Buf *summary, const Shard *shards, size_t count) {
     strlist_sort(lines);
     if (lines.count)
         buf_format(summary, "\nPLAY RECAP of %zu shards\n%s\n", count, str_join(scratch, lines, S("\n")).ptr);
+}
+
+static void publish_grid(Job *job, const Shard *shards, size_t count) {
+    SCRATCH(scratch);
+    Value *grids = list_new(scratch);
+    for (size_t i = 0; i < count; i++)
+        if (map_count(map_get(shards[i].published, "grid")))
+            list_push(scratch, grids, map_get(shards[i].published, "grid"));
+    if (grids->count)
+        job_publish(job, "grid", grids_merge(scratch, grids));
 }
 
 /* A refusal is the same in every shard, and is said once. */
@@ -52,6 +63,7 @@ bool shards_merge(Job *job, const Shard *shards, size_t count, Buf *summary, Err
             changed += own;
     }
     add_recap(summary, shards, count);
+    publish_grid(job, shards, count);
     if (!fail_if_any_did(arena, shards, count, err))
         return false;
     /* A shard that has found a difference, or is superseded, names no hosts. */
