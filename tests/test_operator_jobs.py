@@ -100,6 +100,8 @@ def test_what_keeps_a_pod_from_running_is_said_at_once(start, space, new_space, 
     others = {name: plan_object(name, [shell("a", "true")], **plans[name][0]) for name in plans}
     for each in (plan, *others.values()):
         space.apply(each)
+    steady = action("a", "shell", script="touch a", check="test -e a")
+    space.apply(plan_object("steady", [steady]))
     full.apply(quota := plan_object("quota", [shell("a", "true")]))
 
     def running():
@@ -118,6 +120,12 @@ def test_what_keeps_a_pod_from_running_is_said_at_once(start, space, new_space, 
         assert words in finish(space, others[name])["a"]["message"]
     assert "exceeded quota: none" in finish(full, quota)["a"]["message"]
     await_tidiness(space)
+    made = [
+        event["message"] for event in space.get("events") if event["reason"] == "SuccessfulCreate"
+    ]
+    assert sum("steady-a-" in message for message in made) == 1 and space.until(
+        "steady", "Succeeded"
+    )
 
 
 def test_the_allow_lists_hold_in_the_pod(start, space, cluster):

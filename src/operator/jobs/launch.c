@@ -1,7 +1,8 @@
 /* Makes, adopts and ends a Job.
  *
  * Its Pod cannot start without the ConfigMap that holds its order, and that is made second and
- * removed last. So a Job alone has not begun, and an order alone means that its Job may have run. */
+ * removed last. So a Job alone has not begun, and an order alone means that its Job may have run.
+ */
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "operator/jobs/order.h"
@@ -24,14 +25,36 @@ static bool create_order(const JobRun *run, const Value *job, Str order, Error *
     const Value *object = owned_object(arena, run->jobs, &target, labels_of(arena, run),
                                        MAP_OF(arena, {"immutable", &value_true}, {"data", data}));
     /* An observation may be repeated, so its order need not outlive its Job. */
-    const Value *owner = MAP_OF(arena, {"apiVersion", map_get(job, "apiVersion")},
-                                {"kind", map_get(job, "kind")},
-                                {"name", object_get(job, "metadata.name")},
-                                {"uid", object_get(job, "metadata.uid")});
+    const Value *owner = MAP_OF(
+        arena, {"apiVersion", map_get(job, "apiVersion")}, {"kind", map_get(job, "kind")},
+        {"name", object_get(job, "metadata.name")}, {"uid", object_get(job, "metadata.uid")});
     if (run->step == JOB_OBSERVE)
         object =
             object_with(arena, object, WORDS("metadata", "ownerReferences"), LIST_OF(arena, owner));
     return patient_create(arena, run->jobs->kube, target, object, &object, err);
+}
+
+static const Value *action_container(const Value *job) {
+    const Value *containers = object_get(job, "spec.template.spec.containers");
+    for (size_t i = 0; i < list_count(containers); i++)
+        if (object_says(containers->items[i], "name", CONTAINER_NAME))
+            return containers->items[i];
+    return NULL;
+}
+
+/* An earlier leader's Job is replaced only if it waits for another order, since the Pod of a
+ * deleted Job could still start with the same one. */
+static bool create_job(Arena *arena, const JobRun *run, Str digest, const Value **made,
+                       Error *err) {
+    Kube *kube = run->jobs->kube;
+    KubeTarget target = name_target(run->jobs, KIND_JOB, run->name);
+    const Value *manifest = manifest_of_job(arena, run, labels_of(arena, run), digest);
+    if (!patient_create(arena, kube, target, manifest, made, err))
+        return false;
+    return !run->job->is_rejoining ||
+           list_has_string(map_get(action_container(*made), "command"), digest) ||
+           (object_delete(kube, target, err) &&
+            patient_create(arena, kube, target, manifest, made, err));
 }
 
 static bool create(JobRun *run, Error *err) {
@@ -43,13 +66,14 @@ static bool create(JobRun *run, Error *err) {
         !order_write(job, run->step, run->shards, run->workspace.name, &order, err))
         return false;
     if (order.len > ORDER_LIMIT)
-        return fail(err, "the plan and this action's inputs are over the %d KiB that a Job can be "
-                    "given", ORDER_LIMIT >> 10);
+        return fail(err,
+                    "the plan and this action's inputs are over the %d KiB that a Job can be "
+                    "given",
+                    ORDER_LIMIT >> 10);
     Str digest = hash_text(arena, HASH_SHA256, buf_str(&order));
     if (!run->name)
         run->name = name_object(job->arena, run->jobs, job->inside->action->name, digest, "");
-    if (!patient_create(arena, run->jobs->kube, name_target(run->jobs, KIND_JOB, run->name),
-                        manifest_of_job(arena, run, labels_of(arena, run), digest), &made, err))
+    if (!create_job(arena, run, digest, &made, err))
         return fail_context(err, "cannot create its Job");
     run->uid = str_to_c(job->arena, str_from(kube_metadata(made, "uid")));
     return create_order(run, made, buf_str(&order), err) ||
@@ -57,11 +81,10 @@ static bool create(JobRun *run, Error *err) {
 }
 
 static void adopt(JobRun *run, const Value *found) {
-    const Value *pod = object_get(found, "spec.template.spec");
-    const Value *volumes = map_get(pod, "volumes"), *containers = map_get(pod, "containers");
+    const Value *volumes = object_get(found, "spec.template.spec.volumes");
     Arena *arena = run->job->arena;
     run->uid = str_to_c(arena, str_from(kube_metadata(found, "uid")));
-    run->image = str_to_c(arena, object_text(containers->items[0], "image"));
+    run->image = str_to_c(arena, object_text(action_container(found), "image"));
     for (size_t i = 0; i < list_count(volumes); i++) {
         Str claim = object_text(volumes->items[i], "persistentVolumeClaim.claimName");
         if (claim.len)
@@ -87,9 +110,7 @@ static bool rejoin(JobRun *run, Error *err) {
         return fail_as(err, ERROR_INTERRUPTED, (Pos){0}, "interrupted");
     if (order)
         return found || fail(err, "its Job %s was deleted, so its outcome is unknown", run->name);
-    /* That Job waits for an order that may have been another. */
-    return (!found || object_delete(kube, name_target(run->jobs, KIND_JOB, run->name), err)) &&
-           create(run, err);
+    return create(run, err);
 }
 
 bool launch_job(JobRun *run, Error *err) {
@@ -126,7 +147,8 @@ void launch_end(JobRun *run) {
     Error err = {.arena = arena};
     Ending ending = {arena, map_new(arena)};
     KubeTarget pods = pods_of_job(arena, run, NULL);
-    KubeWatcher watcher = {note_pod, &ending, deadline_after(GRACE_SECONDS + ENDING_MARGIN_SECONDS)};
+    KubeWatcher watcher = {note_pod, &ending,
+                           deadline_after(GRACE_SECONDS + ENDING_MARGIN_SECONDS)};
     Stop *stop = stop_obey(NULL);
     if (!object_delete(run->jobs->kube, name_target(run->jobs, KIND_JOB, run->name), &err) ||
         !kube_watch(run->jobs->kube, &pods, &watcher, &err))
