@@ -90,7 +90,8 @@ class Lab:
                 stdout=subprocess.DEVNULL,
                 stderr=output,
             )
-        self.cleanup.callback(lambda: (process.terminate(), process.wait()))
+        self.cleanup.callback(process.wait)
+        self.cleanup.callback(process.terminate)
         until(lambda: words in log.read_text(), 0.01)
         return process
 

@@ -198,13 +198,14 @@ class Listener(http.server.ThreadingHTTPServer):
                 self.server.gate.wait(PATIENCE)
             self.send_response(self.server.statuses.get(self.path, 200))
             self.end_headers()
+            self.wfile.write(self.server.bodies.get(self.path, b""))
 
         do_GET = do_POST
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), self.Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests, self.statuses, self.gate = [], {}, threading.Event()
+        self.requests, self.statuses, self.bodies, self.gate = [], {}, {}, threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def handle_error(self, request, client_address):

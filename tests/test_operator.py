@@ -133,6 +133,23 @@ def test_invalid_plans_say_why_and_harm_no_other(operate, space, listener):
     assert listener.paths == ["/good", "/more"]
 
 
+def test_what_a_plan_gets_back_stays_within_its_room(operate, space, listener):
+    operate()
+    sizes = {"unread": 20_000, "read": 20_000, "large": 200_000, "huge": 9 << 20}
+    listener.bodies = {f"/{name}": b"x" * size for name, size in sizes.items()}
+    lengths = [
+        listener.post(f"of-{name}", body=f"{{{{ len .actions.{name}.outputs.body }}}} bytes")
+        for name in ("read", "large")
+    ]
+    steps = [listener.post(name) for name in sizes]
+    status = space.run(plan_object("greedy", steps, lengths, onFailure="continue"))
+    found = actions_of(status)
+    assert "larger than 8 MiB" in found["huge"]["message"]
+    assert "the output 'body' is too large for the status" in found["large"]["message"]
+    assert found["of-large"]["state"] == "Failed" and 20_000 < len(status["resume"]) < 40_000
+    assert listener.requests[-1].body == b"20000 bytes"
+
+
 def test_an_approval_counts_once_and_only_for_what_waits(operate, space, project, listener):
     def decide(name, request, approved=True):
         spec = {"plan": "gated", "request": request, "approved": approved, "approver": "ana"}

@@ -12,7 +12,7 @@ import yaml
 from builds import use_trivy
 from harness import ROOT
 from operators import action, actions_of, config_map, eventually, plan_object
-from pods import bare_image, bring, volume  # noqa: F401
+from pods import bring
 
 CHART = ROOT / "deploy/chart"
 ASK = "#!/bin/sh\ncat >/workspace/asking; mv /workspace/asking /workspace/asked; echo; echo\n"
@@ -90,9 +90,7 @@ def start_services(space, folder, **containers):
     return eventually(lambda: space.get("pods", "services")["status"].get("podIP"))
 
 
-def test_a_whole_delivery(
-    install, cluster, space, new_space, project, volume, bare_image
-):  # noqa: F811
+def test_a_whole_delivery(install, cluster, space, new_space, project, volume, bare_image):
     prepare_workspace(project, volume)
     images = [f"{name}={bare_image}" for name in ("trivy", "buildah")]
     system = install(

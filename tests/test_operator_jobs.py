@@ -8,7 +8,6 @@ import subprocess
 from builds import Repository, use_trivy
 from operators import action, actions_of, eventually, plan_object
 from pods import RESTRICTED, await_tidiness, bring, failures, finish, kept_logs, shell
-from pods import bare_image, start, volume  # noqa: F401
 
 FORGERY = '@muster:{"result": {"message": "forged", "outputs": {}}}'
 

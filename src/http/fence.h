@@ -5,6 +5,9 @@
 
 #include <sys/socket.h>
 
+/* Many share the memory of such a process. */
+enum { FENCED_BODY_LIMIT = 8 << 20 };
+
 typedef struct {
     /* Why loopback and link-local addresses are refused; NULL allows them. Files always are. */
     const char *local_refusal;

@@ -42,6 +42,10 @@ static long status_of(CURL *handle) {
     return status;
 }
 
+static bool is_fenced(const Hop *hop) {
+    return !hop->request->skip_fence && fence_is_up();
+}
+
 static bool keep_body(Hop *hop, Str bytes) {
     const HttpStream *stream = &hop->request->stream;
     if (stream->receive && status_of(hop->handle) / 100 == 2) {
@@ -50,7 +54,9 @@ static bool keep_body(Hop *hop, Str bytes) {
     }
     if (hop->request->output_fd)
         return fd_write_all(*hop->request->output_fd, bytes, "the download", &hop->problem);
-    size_t limit = hop->request->body_limit ? hop->request->body_limit : HTTP_BODY_LIMIT;
+    size_t limit = hop->request->body_limit ? hop->request->body_limit
+                   : is_fenced(hop)         ? FENCED_BODY_LIMIT
+                                            : HTTP_BODY_LIMIT;
     if (bytes.len > limit - hop->body.len)
         return fail(&hop->problem, "the answer is larger than %zu MiB", limit >> 20);
     buf_add(&hop->body, bytes);
@@ -106,7 +112,7 @@ static curl_socket_t open_fenced(void *context, UNUSED curlsocktype purpose,
 }
 
 static bool set_fence(CURL *handle, Hop *hop, Error *err) {
-    if (hop->request->skip_fence || !fence_is_up())
+    if (!is_fenced(hop))
         return true;
     libcurl.easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
     libcurl.easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, open_fenced);

@@ -6,6 +6,7 @@
 #include "operator/term/term.h"
 #include "report/display.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
@@ -84,6 +85,8 @@ bool operator_run(Kube *kube, Error *err) {
     uname(&system);
     Candidate self = {kube_vary(arena, kube, operator_settings().lease_namespace, 0),
                       str_format(arena, "%s_%08x", system.nodename, arc4random())};
+    /* Its many threads mostly wait, and each heap of theirs would keep what was freed. */
+    mallopt(M_ARENA_MAX, 1);
     interrupt_watch();
     if (!pod_answer_probes(arena, err) || !learn_user(arena, &self, err))
         return interrupted();
