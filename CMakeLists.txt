@@ -69,10 +69,13 @@ add_executable(muster)
 target_link_libraries(muster commands ${controller_libraries})
 add_dependencies(muster dropin)
 
-foreach(name ansible ansible-playbook ansible-inventory ansible-vault ansible-galaxy ansible-doc ansible-config)
+set(compat_names ansible ansible-playbook ansible-inventory ansible-vault ansible-galaxy ansible-doc ansible-config)
+foreach(name IN LISTS compat_names)
   file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/compat)
   file(CREATE_LINK ../muster ${CMAKE_BINARY_DIR}/compat/${name} SYMBOLIC)
 endforeach()
+
+include(cmake/package.cmake)
 
 # All unit tests are one program, since each link takes longer than its tests.
 file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.c)

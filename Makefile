@@ -1,6 +1,7 @@
 BUILD ?= build
 WERROR ?= OFF
 PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
 IMAGE ?= muster:latest
 FUZZ_SECONDS ?= 1
 # Tests spend much of their time waiting, so there are more workers than cores.
@@ -23,7 +24,7 @@ MUSTER_BUILD=$(1) $(PYTHON) -m pytest -q -rfEs --numprocesses $(WORKERS) $(2) $(
 endef
 
 .NOTPARALLEL:
-.PHONY: all setup demo test test-setup test-plain test-sanitized fuzz lint format image bench docs screenshot clean
+.PHONY: all setup demo test test-setup test-plain test-sanitized fuzz lint format install package image bench docs screenshot clean
 
 all:
 	$(call build,$(BUILD),-DMUSTER_CROSS_AGENT=ON -DMUSTER_WERROR=$(WERROR),muster)
@@ -50,10 +51,10 @@ test-plain: test-setup all
 	@cmake --build $(BUILD) --target unit-tests
 	$(call run_tests,$(BUILD),$(PLAIN_TESTS))
 
-# The agent for the other architecture is static, so it has no sanitized form.
+# The agent for the other architecture is static, so it has no sanitized form, and nor has a package.
 test-sanitized: test-setup
 	$(call build,$(BUILD)-asan,-DMUSTER_SANITIZE=ON,muster unit-tests)
-	$(call run_tests,$(BUILD)-asan,-k "not aarch64")
+	$(call run_tests,$(BUILD)-asan,-k "not aarch64" -m "not plain_only")
 
 fuzz: test-setup
 	$(call build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DMUSTER_SANITIZE=ON -DMUSTER_FUZZ=ON,fuzzers)
@@ -67,6 +68,14 @@ format: node_modules
 	git ls-files -z '*.c' '*.h' | xargs -0 clang-format -i
 	black --quiet bench tests tests/lab/fleet
 	git ls-files -z '*.mjs' '*.cjs' web | xargs -0 node_modules/.bin/biome format --write
+
+install: all
+	@cmake --build $(BUILD) --target package_files
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+package: setup all
+	@cmake --build $(BUILD) --target package_files
+	cd $(BUILD) && cpack
 
 # make image IMAGE=registry.example.com/muster:1.0
 image: setup all

@@ -104,3 +104,10 @@ typedef struct {
 } Command;
 
 #define COMMAND(id) RECORD(commands, Command, id)
+
+typedef VEC(Command) Commands;
+
+/* All but the hidden ones, by name. */
+Commands commands_listed(Arena *arena);
+/* The first word of its name. */
+Str command_family(const Command *command);

@@ -25,12 +25,6 @@ typedef struct {
     int status;
 } Launch;
 
-static Str first_word(const Command *command) {
-    Str word, rest;
-    str_cut(str_from(command->name), S(" "), &word, &rest);
-    return word;
-}
-
 static Launch launch_from(Arena *arena, int argc, char **argv) {
     Launch launch = {.arena = arena};
     Str program = str_from(argc ? path_name(argv[0]) : "muster");
@@ -38,7 +32,7 @@ static Launch launch_from(Arena *arena, int argc, char **argv) {
         const Command *command = RECORD_AT(commands, i);
         if (command->compat_name && str_is(program, command->compat_name)) {
             launch.compat_name = command->compat_name;
-            vec_push(arena, &launch.words, str_copy(arena, first_word(command)));
+            vec_push(arena, &launch.words, str_copy(arena, command_family(command)));
         }
     }
     for (int i = 1; i < argc; i++)
@@ -130,26 +124,17 @@ static int show_version(const Launch *launch) {
     return EXIT_OK;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(((const Command *)a)->name, ((const Command *)b)->name);
-}
-
 /* Lists the commands whose names start with the words `family`. */
 static Str list_commands(const Launch *launch, Str family) {
     enum { COLUMN = 28, WIDTH = 100 };
-    size_t count = RECORD_COUNT(commands);
-    Command *sorted = arena_array(launch->arena, Command, count);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = *RECORD_AT(commands, i);
-    qsort(sorted, count, sizeof *sorted, compare_names);
-
+    Commands listed = commands_listed(launch->arena);
     Buf out = {.arena = launch->arena};
     const char *program = called(launch, family.ptr);
     buf_format(&out, "usage: %s COMMAND [OPTION...]\n\ncommands:\n", program);
-    for (size_t i = 0; i < count; i++) {
-        Str name = str_from(sorted[i].name);
-        if (!sorted[i].is_hidden && str_take_prefix(&name, family))
-            wrap_entry(&out, str_trim(name), str_from(sorted[i].summary), COLUMN, WIDTH);
+    for (size_t i = 0; i < listed.count; i++) {
+        Str name = str_from(listed.items[i].name);
+        if (str_take_prefix(&name, family))
+            wrap_entry(&out, str_trim(name), str_from(listed.items[i].summary), COLUMN, WIDTH);
     }
     buf_format(&out, "\nFor a command's options, run: %s COMMAND --help", program);
     return buf_str(&out);
@@ -176,7 +161,8 @@ static int explain_commands(const Launch *launch) {
     }
     for (size_t i = 0; i < RECORD_COUNT(commands); i++) {
         Str rest = str_from(RECORD_AT(commands, i)->name), word;
-        if (!RECORD_AT(commands, i)->is_hidden && str_take_prefix(&rest, prefix) && str_next_word(&rest, &word))
+        if (!RECORD_AT(commands, i)->is_hidden && str_take_prefix(&rest, prefix) &&
+            str_next_word(&rest, &word))
             suggestion_offer(&near, word);
     }
     return report_bad_line(launch, prefix.ptr,

@@ -229,24 +229,31 @@ bool options_check_operands(const Command *command, StrList operands, Error *err
            fail(err, "unrecognized arguments: %s", operands.items[count].ptr);
 }
 
-static void write_option(Buf *out, const Option *option) {
-    SCRATCH(scratch);
-    Str names = str_replace(scratch, str_from(option->names), S(" "), S(", "));
+OptionList options_listed(Arena *arena, const Command *command) {
+    CommandLine line;
+    Parser parser = parser_for(arena, command, &line);
+    OptionList listed = {0};
+    for (size_t i = 0; i < parser.bindings.count; i++)
+        if (parser.bindings.items[i].option->kind != OPTION_KIND_REFUSED)
+            vec_push(arena, &listed, parser.bindings.items[i].option);
+    return listed;
+}
+
+Str option_term(Arena *arena, const Option *option) {
+    Str names = str_replace(arena, str_from(option->names), S(" "), S(", "));
     const char *gap = takes_value(option) ? " " : "";
-    Str term = option->value ? str_format(scratch, "%s%s%s", names.ptr, gap, option->value) : names;
-    wrap_entry(out, term, str_from(option->help), HELP_COLUMN, HELP_WIDTH);
+    return option->value ? str_format(arena, "%s%s%s", names.ptr, gap, option->value) : names;
 }
 
 void options_write_help(Buf *out, const Command *command, const char *called) {
     SCRATCH(scratch);
-    CommandLine line;
-    Parser parser = parser_for(scratch, command, &line);
+    OptionList options = options_listed(scratch, command);
     buf_format(out, "usage: %s [OPTION...]%s%s\n\n%s\n\noptions:\n", called,
                command->operands ? " " : "", command->operands ? command->operands : "",
                command->summary);
-    for (size_t i = 0; i < parser.bindings.count; i++)
-        if (parser.bindings.items[i].option->kind != OPTION_KIND_REFUSED)
-            write_option(out, parser.bindings.items[i].option);
+    for (size_t i = 0; i < options.count; i++)
+        wrap_entry(out, option_term(scratch, options.items[i]), str_from(options.items[i]->help),
+                   HELP_COLUMN, HELP_WIDTH);
     if (command->example)
         buf_format(out, "\nexample:\n  %s\n", command->example);
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "cli/command.h"
+#include "cli/doc/manual.h"
 #include "cli/doc/page.h"
 #include "cli/project_options.h"
 #include "module/module.h"
@@ -10,7 +11,7 @@
 #include "value/json.h"
 
 typedef struct {
-    const char *type, *markdown;
+    const char *type, *markdown, *manual;
     bool list, json, snippet;
     ProjectOptions project;
 } DocOptions;
@@ -89,6 +90,8 @@ static bool doc_run(Invocation *invocation, const void *given, Error *err) {
     Arena *arena = invocation->arena;
     StrList names = invocation->operands;
     const TopicType *type;
+    if (options->manual)
+        return manual_write(arena, options->manual, err);
     if (options->markdown)
         return write_reference(arena, options->markdown, err);
     if (!project_options_apply(&options->project, err) ||
@@ -137,6 +140,7 @@ COMMAND(command_doc) = {
         OPTION_FLAG(DocOptions, snippet, "-s --snippet", "Write a task to paste into a playbook."),
         OPTION_TEXT(DocOptions, markdown, "--markdown", "FOLDER",
                     "Write a reference page for each type into this folder."),
+        OPTION_TEXT(DocOptions, manual, "--man", "FOLDER", "Write the man pages into this folder."),
         OPTION_OWN_GROUP(DocOptions, project, project_options),
         OPTION_REFUSED("-F --list_files -M --module-path", "every module is built in"),
         OPTION_REFUSED("-r --roles-path -e --entry-point", "roles are not described")),
