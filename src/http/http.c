@@ -291,7 +291,8 @@ static bool prepare(CURL *handle, Hop *hop, Error *err) {
     libcurl.easy_setopt(handle, CURLOPT_WRITEDATA, hop);
     libcurl.easy_setopt(handle, CURLOPT_HEADERFUNCTION, receive_header);
     libcurl.easy_setopt(handle, CURLOPT_HEADERDATA, hop);
-    libcurl.easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
+    if (!request->stream.receive)
+        libcurl.easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
     /* A comment line turns cookies on. CURLOPT_COOKIEFILE would leak at each reset in 7.88. */
     libcurl.easy_setopt(handle, CURLOPT_COOKIELIST, "#");
     libcurl.easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "identity");

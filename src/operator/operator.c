@@ -79,14 +79,21 @@ static bool learn_user(Arena *arena, Candidate *self, Error *err) {
     return true;
 }
 
+/* Its many threads mostly wait. Each heap of theirs, and each large block, would stay once freed.
+ */
+static void spare_memory(void) {
+    enum { LARGE_BLOCK = 60 << 10 };
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+}
+
 bool operator_run(Kube *kube, Error *err) {
     SCRATCH(arena);
     struct utsname system;
     uname(&system);
     Candidate self = {kube_vary(arena, kube, operator_settings().lease_namespace, 0),
                       str_format(arena, "%s_%08x", system.nodename, arc4random())};
-    /* Its many threads mostly wait, and each heap of theirs would keep what was freed. */
-    mallopt(M_ARENA_MAX, 1);
+    spare_memory();
     interrupt_watch();
     if (!pod_answer_probes(arena, err) || !learn_user(arena, &self, err))
         return interrupted();

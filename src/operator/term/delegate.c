@@ -95,6 +95,12 @@ static bool await_turn(Term *term, Job *job, JobStep step, Error *err) {
                : lease_await(term->lease, err);
 }
 
+static void begin_own_one_shot(Term *term, const Plan *plan) {
+    SCOPED(tenant_release) Tenant *tenant = tenants_find(term->tenants, plan->name);
+    tenant->has_own_one_shots = true;
+    term->own_one_shots++;
+}
+
 static Term *term_of(Delegate *delegate) {
     return (Term *)((char *)delegate - offsetof(Term, delegate));
 }
@@ -108,7 +114,8 @@ static bool perform(Delegate *delegate, Job *job, JobStep step, Error *err) {
     if (!inside->cluster)
         inside->cluster = kube_outlast_outages(
             job->arena, delegate_cluster(job->arena, term, inside->host->plan, action));
-    term->own_one_shots += is_own_one_shot;
+    if (is_own_one_shot)
+        begin_own_one_shot(term, inside->host->plan);
     bool is_done = await_turn(term, job, step, err) &&
                    (is_here ? perform_here(job, step, err) : perform_as_job(term, job, step, err));
     term->own_one_shots -= is_own_one_shot;

@@ -145,12 +145,20 @@ void tenants_stir_invalid(Tenants *tenants, Str namespace) {
     pthread_mutex_unlock(&tenants->lock);
 }
 
+/* What users have asked for comes before the statuses that wait, as all do after a takeover. */
 static Entry *earliest(const Tenants *tenants) {
+    double now = monotonic_seconds();
     Entry *found = NULL;
+    bool is_found_asked = false;
     for (size_t i = 0; i < tenants->entries.count; i++) {
         Entry *entry = tenants->entries.items[i];
-        if (entry->due_at > 0 && !entry->is_attended && (!found || entry->due_at < found->due_at))
+        if (entry->due_at <= 0 || entry->is_attended)
+            continue;
+        bool is_asked = entry->tenant.needs_reading && entry->due_at <= now;
+        if (!found || (is_asked == is_found_asked ? entry->due_at < found->due_at : is_asked)) {
             found = entry;
+            is_found_asked = is_asked;
+        }
     }
     return found;
 }

@@ -32,6 +32,7 @@ typedef struct {
     atomic_bool is_leaving; /* its object has gone, and its work is being ended */
     atomic_bool is_invalid;
     atomic_bool needs_reading;
+    atomic_bool has_own_one_shots; /* this process has run some, and alone knows their results */
     /* The watcher's own: a hash of all that makes it read the object. */
     Token wishes;
     /* The Events' own: when it will have earned back all that it has recorded. */

@@ -102,7 +102,7 @@ static bool supervise_until_the_end(Term *term, Error *err) {
     return !supervision.has_failed;
 }
 
-/* Without the Lease, or without an answer, the rest is left to the next leader. */
+/* Of what the next leader could not find out for itself. It ends without the Lease or an answer. */
 static void write_last_statuses(Term *term) {
     SCRATCH(arena);
     Error err = {.arena = arena};
@@ -113,7 +113,7 @@ static void write_last_statuses(Term *term) {
     term->kube = kube_vary(term->arena, term->kube, NULL, PARTING_SECONDS);
     bool goes_on = feed_catch_up(term, &err);
     for (Tenant *tenant; goes_on && (tenant = tenants_next(term->tenants));) {
-        goes_on = mirror_write(term, tenant, &err) ||
+        goes_on = !tenant->has_own_one_shots || mirror_write(term, tenant, &err) ||
                   (err.kind != ERROR_UNREACHABLE && err.kind != ERROR_INTERRUPTED);
         tenant_finish(tenant, true);
     }
