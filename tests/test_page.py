@@ -144,6 +144,34 @@ def test_a_delivery_from_approval_to_buttons_and_audit(browser, serve, project, 
     cluster.kubectl("delete", f"crd/widgets.{group}", "--wait=false")
 
 
+def test_an_action_takes_parameters(browser, serve, cluster):
+    server, labels = serve(), {"app": "web"}
+    pod = {
+        "metadata": {"labels": labels},
+        "spec": {"containers": [{"name": "a", "image": "unused"}]},
+    }
+    manifest = {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": "web", "annotations": {"note": HOSTILE}},
+        "spec": {"replicas": 0, "selector": {"matchLabels": labels}, "template": pod},
+    }
+    plan = submit(server, action("deploy", "kubernetes", {"manifest": manifest}))
+    with browser.tab(server.url, server.admin.token, **PHONE) as tab:
+        page = tab.open(f"{plan}/resources")
+        tab.see("Healthy")
+        tab.button("Show the live object").click()
+        tab.see(HOSTILE)
+        confirm(tab, "Close")
+        page.getByRole("button", name="scale").click()
+        tab.see("Fill in the parameters")
+        run = page.getByRole("dialog").getByRole("button", name="Run")
+        assert run.isDisabled()
+        page.getByLabel("replicas").fill("3")
+        tab.see("+  replicas: 3")
+        assert run.isEnabled()
+
+
 def test_signing_in_reconnecting_and_the_end_of_a_session(browser, serve):
     server = serve()
     token, plan = server.token("ana", "admin"), submit(server, pause("gate"))
@@ -168,8 +196,12 @@ def test_signing_in_reconnecting_and_the_end_of_a_session(browser, serve):
         assert page.getByText("Reconnecting").count() == 0
 
         server.project.run("token", "revoke", "ana")
-        tab.link("Plans").click()
         tab.see("Your session has ended")
+        page.getByLabel("Access token").fill(server.admin.token)
+        tab.button("Sign in").click()
+        page.getByRole("button", name="Sign out").click()
+        tab.see("Sign in to muster")
+        assert page.request.get(f"{server.url}/api/v1/session").status() == 401
 
 
 def test_the_list_is_live_searched_filtered_and_paged(tab, server):
@@ -381,8 +413,8 @@ def test_each_view_fits_and_is_accessible(browser, server, device):
         f"/audit?plan={plan[7:]}": ".audit tbody tr",
     }
     with browser.tab(server.url, server.admin.token, **device) as tab:
-        page = tab.open("/nowhere")
-        tab.see("There is no such page")
+        page = tab.open("/?search=nothing")
+        tab.see("No plan matches")
         for address, content in views.items():
             page.evaluate(
                 f"history.pushState(0, '', '{address}'); dispatchEvent(new Event('popstate'))"
@@ -432,6 +464,14 @@ def test_a_thousand_actions_are_drawn_once_and_can_be_found(tab, server):
     tab.node("main/a998").hover()
     assert tab.node("main/a998").boundingBox()["width"] > 2 * overview["width"]
     assert page.locator(".traced > path").count() == 1
+    before = tab.node("main/a998").boundingBox()
+    page.mouse.down()
+    page.mouse.move(before["x"] + 300, before["y"] + 200, steps=2)
+    page.mouse.up()
+    assert tab.node("main/a998").boundingBox()["x"] > before["x"] + 100
+    assert "action=" not in page.url()
+    tab.button("Fit to the screen").click()
+    assert tab.node("main/a998").boundingBox()["width"] == pytest.approx(overview["width"], abs=5)
     server.admin.post(f"/api/v1{plan}/reject")
     tab.node("main/gate", "Failed").waitFor()
     assert page.evaluate("window.kept.isConnected")

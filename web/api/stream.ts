@@ -55,8 +55,10 @@ async function readStream({ url, signal, lastId, receive }: Subscription, onOpen
     const parser = createParser({
       onEvent(message) {
         const data = JSON.parse(message.data);
-        if (message.event === "failure") throw told(data.status, data.error);
-        receive({ name: message.event, data } as StreamEvent, message.id);
+        if (message.event !== "failure")
+          receive({ name: message.event, data } as StreamEvent, message.id);
+        // After a 403, connecting again tells whether it was the session or the policy.
+        else if (data.status !== 403) throw told(data.status, data.error);
       },
     });
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();

@@ -5,7 +5,7 @@ import { session } from "../api/session";
 import { AuditPage } from "../audit/audit-page";
 import { PlanPage } from "../plan/plan-page";
 import { PlansPage } from "../plans/plans-page";
-import { Empty, Failure, Loading } from "../ui/notice";
+import { Failure, Loading } from "../ui/notice";
 import { useShared } from "../ui/shared";
 import { Toasts } from "../ui/toasts";
 import { address } from "./address";
@@ -62,11 +62,5 @@ function Page({ url, user }: { url: URL; user: Session }) {
   const query = url.searchParams;
   if (section === "plans" && name)
     return <PlanPage name={decodeURIComponent(name)} view={view} query={query} user={user} />;
-  if (section === "" || section === "plans") return <PlansPage query={query} />;
-  if (section === "audit") return <AuditPage query={query} />;
-  return (
-    <Empty icon="question" title="There is no such page">
-      <a href="/">Go to the plans</a>
-    </Empty>
-  );
+  return section === "audit" ? <AuditPage query={query} /> : <PlansPage query={query} />;
 }
