@@ -17,6 +17,7 @@ from operators import cluster_api, listener, new_space, operate, space  # noqa: 
 from plans import Plans
 from pods import bare_image, start, volume  # noqa: F401
 from postgres import Postgres
+from pods import bare_image, operate_jobs, volume  # noqa: F401
 from resources import Resources
 from kube_mock import MockCluster
 from server import Server

@@ -32,7 +32,8 @@ def publish(lab, name, sources, build):
         if not is_published(lab, name, tag):
             build(run, name)
             target = f"docker://{lab.registry}/{name}:{tag}"
-            run("buildah", "push", "--quiet", "--tls-verify=false", name, target)
+            flags = ["--quiet", "--tls-verify=false", "--compression-level=1"]
+            run("buildah", "push", *flags, name, target)
     return f"{lab.registry}/{name}:{tag}"
 
 

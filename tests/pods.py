@@ -56,7 +56,7 @@ def bring(program, folder):
 
 
 @pytest.fixture
-def start(operate, image):
+def operate_jobs(operate, image):
     """Starts an operator with these settings of `jobs`."""
 
     def start(*flags, env=(), **settings):

@@ -17,12 +17,12 @@ def restrict(space):
     space.api.send("PATCH", f"/api/v1/namespaces/{space.name}", RESTRICTED, kind)
 
 
-def test_steps_share_a_workspace_in_a_restricted_namespace(start, space, volume, cluster):
+def test_steps_share_a_workspace_in_a_restricted_namespace(operate_jobs, space, volume, cluster):
     restrict(space)
     commit = Repository(volume / "origin").commit({"note": "from git\n"})
     subprocess.run(["chown", "-R", "4321", volume / "origin"], check=True)
     space.add("Secret", "login", data={"token": base64.b64encode(b"hunter2-xyz").decode()})
-    start(workspace_class=space.name, user=4321)
+    operate_jobs(workspace_class=space.name, user=4321)
     clone = action("clone", "git", repository="origin", path="/workspace/source")
     keep = action("keep", "shell", script="echo $T | tee token", env={"T": "{{ .secrets.token }}"})
     read = shell("read", "cat source/note token; echo {{ .git.commit }}; id -u; ssh -TG x >/tmp/x")
@@ -48,8 +48,8 @@ def test_steps_share_a_workspace_in_a_restricted_namespace(start, space, volume,
     assert "hunter2" not in json.dumps(space.get("configmaps") + space.get("plans"))
 
 
-def test_a_new_leader_adopts_a_job_and_a_cancellation_ends_one(start, space, volume):
-    leader = start(workspace_class=space.name)
+def test_a_new_leader_adopts_a_job_and_a_cancellation_ends_one(operate_jobs, space, volume):
+    leader = operate_jobs(workspace_class=space.name)
     wait = "echo began; echo ran >>{0}; until test -e go-{0}; do sleep 0.05; done; echo ended"
     names = ("during", "after", "deleted", "cancelled")
     steps = [shell(name, wait.format(name)) for name in names]
@@ -60,7 +60,7 @@ def test_a_new_leader_adopts_a_job_and_a_cancellation_ends_one(start, space, vol
     leader.kill()
     (volume / "go-during").touch()
     space.delete("jobs", jobs["deleted"]["metadata"]["name"] + "?propagationPolicy=Background")
-    start(workspace_class=space.name)
+    operate_jobs(workspace_class=space.name)
     space.until("lasting", "Succeeded", "during")
     (volume / "go-after").touch()
     space.until("lasting", "Succeeded", "after")
@@ -74,11 +74,11 @@ def test_a_new_leader_adopts_a_job_and_a_cancellation_ends_one(start, space, vol
     assert all(pod["status"]["phase"] != "Running" for pod in space.get("pods"))
 
 
-def test_what_keeps_a_pod_from_running_is_said_at_once(start, space, new_space, lab):
+def test_what_keeps_a_pod_from_running_is_said_at_once(operate_jobs, space, new_space, lab):
     full = new_space("full")
     full.add("ResourceQuota", "none", spec={"hard": {"pods": "0"}})
-    start("--namespace", full.name, env={"MUSTER_OPERATOR_LEASE": "full"})
-    start()
+    operate_jobs("--namespace", full.name, env={"MUSTER_OPERATOR_LEASE": "full"})
+    operate_jobs()
     memory = {"resources": {"limits": {"memory": "48Mi"}}}
     cases = {
         "image": ({"job": {"image": f"{lab.registry}/absent:1"}}, "true", "absent:1: not found"),
@@ -127,9 +127,9 @@ def test_what_keeps_a_pod_from_running_is_said_at_once(start, space, new_space, 
     )
 
 
-def test_the_allow_lists_hold_in_the_pod(start, space, cluster):
+def test_the_allow_lists_hold_in_the_pod(operate_jobs, space, cluster):
     # Validation tries the plan with "unknown" for each result.
-    start(env={"MUSTER_ALLOWED_COMMANDS": "echo,unknown"})
+    operate_jobs(env={"MUSTER_ALLOWED_COMMANDS": "echo,unknown"})
     late = action("late", "shell", command=["{{ .actions.name.outputs.stdout }}"])
     chosen = shell("chosen", "echo", job={"image": cluster.image})
     plan = plan_object("lists", [shell("name", "echo id"), late, chosen], onFailure="continue")
@@ -138,11 +138,11 @@ def test_the_allow_lists_hold_in_the_pod(start, space, cluster):
     assert "is not in jobs.allowed_images" in found["chosen"]
 
 
-def test_drift_is_healed_until_a_newer_plan_takes_over(start, space, volume):
+def test_drift_is_healed_until_a_newer_plan_takes_over(operate_jobs, space, volume):
     claim = {"storageClassName": space.name, "accessModes": ["ReadWriteOnce"]}
     claim["resources"] = {"requests": {"storage": "1Gi"}}
     space.add("PersistentVolumeClaim", "own", spec=claim)
-    start(observe_interval=1)
+    operate_jobs(observe_interval=1)
 
     def version(name):
         check = f"echo >>checks-{name}; grep -q {name} flag"
@@ -162,7 +162,9 @@ def test_drift_is_healed_until_a_newer_plan_takes_over(start, space, volume):
     ).read_text() == checks
 
 
-def test_tools_run_in_an_image_without_a_shell(start, space, volume, bare_image, project, lab):
+def test_tools_run_in_an_image_without_a_shell(
+    operate_jobs, space, volume, bare_image, project, lab
+):
     use_trivy(project)
     shutil.copytree(project.env["TRIVY_CACHE_DIR"], volume / "cache")
     for program in ("trivy", "helm", "buildah", "docker-registry"):
@@ -187,7 +189,7 @@ def test_tools_run_in_an_image_without_a_shell(start, space, volume, bare_image,
     eventually(lambda: space.get("serviceaccounts", "default"))
     space.add("Pod", "registry", spec={"containers": [serve], "volumes": volumes})
     images = ",".join(f"{name}={bare_image}" for name in ("trivy", "helm", "buildah"))
-    start(workspace_class=space.name, images=images, builder_level="privileged")
+    operate_jobs(workspace_class=space.name, images=images, builder_level="privileged")
     address = eventually(lambda: space.get("pods", "registry")["status"].get("podIP"))
     steps = [
         action("scan", "trivy", path="app", offline=True, cacheDir="cache", maxSeverity="HIGH"),
@@ -200,7 +202,7 @@ def test_tools_run_in_an_image_without_a_shell(start, space, volume, bare_image,
     assert "/app:1 is sha256:" in actions["build"]["message"] and space.get("configmaps", "a")
 
 
-def test_a_playbook_runs_in_shards(start, space, volume):
+def test_a_playbook_runs_in_shards(operate_jobs, space, volume):
     hosts = [f"h{number:02}" for number in range(12)]
     (volume / "hosts").write_text("[web]\n" + "\n".join(hosts))
     write = (
@@ -216,7 +218,7 @@ def test_a_playbook_runs_in_shards(start, space, volume):
         (volume / f"{name}.yml").write_text(f"- hosts: web\n  gather_facts: false\n  {rest}\n")
         fields = {"inventory": "hosts", "connection": "local", "shards": 3 if name == "site" else 2}
         steps.append(action(name, "playbook", playbook=f"{name}.yml", **fields))
-    start(workspace_class=space.name)
+    operate_jobs(workspace_class=space.name)
     steps.append(shell("count", "echo {{ len .actions.site.outputs.hosts }}"))
     actions = finish(space, plan_object("fleet", steps, onFailure="continue"))
     assert actions["site"]["message"] == "12 changes on 12 hosts in 3 shards"

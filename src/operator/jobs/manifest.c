@@ -10,6 +10,8 @@
 #define MUSTER_FOLDER "/.muster"
 #define CARRIED_FOLDER "/carried"
 
+static const char program[] = MUSTER_FOLDER "/muster", content[] = MUSTER_FOLDER "/.";
+
 enum { DEADLINE_MARGIN_SECONDS = 30, OBSERVATION_LIFE_SECONDS = 300 };
 
 #define TEXT(text) value_c_string(arena, text)
@@ -87,9 +89,8 @@ static const Value *action_container(Arena *arena, const JobRun *run, Str digest
         arena, mount(arena, "order", ORDER_FOLDER, true), mount(arena, "temporary", "/tmp", false),
         mount(arena, "workspace", WORKSPACE_FOLDER, false),
         image_is_foreign(run) ? mount(arena, "muster", MUSTER_FOLDER, true) : NULL);
-    Value *action =
-        container(arena, run, CONTAINER_NAME, run->image,
-                  WORDS(MUSTER_FOLDER "/muster", "job", ORDER_FILE, digest.ptr), mounts);
+    Value *action = container(arena, run, CONTAINER_NAME, run->image,
+                              WORDS(program, "job", ORDER_FILE, digest.ptr), mounts);
     /* Neither needs a right that a container lacks by default. */
     bool is_buildah = str_is(str_from(run->job->inside->action->executor->name), "buildah");
     map_set(arena, action, "env",
@@ -101,7 +102,7 @@ static const Value *action_container(Arena *arena, const JobRun *run, Str digest
 
 static const Value *carrier(Arena *arena, const JobRun *run) {
     return container(arena, run, CARRIER_NAME, value_text(jobs_settings().image).ptr,
-                     WORDS("cp", "-R", MUSTER_FOLDER "/.", CARRIED_FOLDER),
+                     WORDS("cp", "-R", content, CARRIED_FOLDER),
                      LIST_OF(arena, mount(arena, "order", ORDER_FOLDER, true),
                              mount(arena, "muster", CARRIED_FOLDER, false)));
 }
