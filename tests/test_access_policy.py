@@ -131,6 +131,15 @@ def test_every_route_enforces_its_permission(project, serve):
     assert "matches nothing" not in server.output
 
 
+def test_one_who_may_do_nothing_is_refused_everywhere_even_lists(project, serve):
+    project.write("policy.csv", "p, role:barred, *, *, *, allow\np, role:barred, *, *, */*, deny")
+    tokens = write_tokens(project, {"barred": "barred", "unknown": "unknown"})
+    server = serve("--policy-file", "policy.csv", env=TOKEN_FILE)
+    for route in routes_of(server, "policy", "filter"):
+        for token in tokens.values():
+            assert route.call(server.client(token)).status == 403, route.name
+
+
 def test_the_built_in_roles(serve):
     server = serve()
     viewer = server.client(server.token("admin-by-name", "readonly"))
@@ -229,7 +238,8 @@ def test_the_policy_follows_its_file(project, serve):
         server.wait_for_output(r"rbac.yaml:1\s+is\s+ignored")
         write("p, role:watcher, metrics, get, *, allow")
         client.get("/api/v1/audit", status=403)
-        assert "no longer" in list(events)[-1].data["error"]
+        assert "lacks 'audit, get, *'" in list(events)[-1].data["error"]
+    assert any("GET /api/v1/audit/events " in entry["detail"] for entry in audit(server, "Refused"))
     write("", **{"policy.default": "role:readonly"})
     client.get("/api/v1/audit")
     server.anonymous.get("/api/v1/audit", status=401)

@@ -1,5 +1,6 @@
 """How the server takes plans up, resumes them and keeps them healed."""
 
+import os
 import signal
 
 import pytest
@@ -8,6 +9,13 @@ from plans import action, eventually, noted, shell
 from server import metric
 
 UNTIL_GO = "while [ ! -e go ]; do sleep 0.01; done"
+
+
+# It is harmless while the plan is loaded, when no action has a status yet.
+ENDLESS = (
+    '{{ if eq .actions.first.status "Succeeded" }}'
+    '{{ range until 1000000 }}{{ $hash := bcrypt "x" }}{{ end }}{{ end }}true'
+)
 
 
 def keeps(name, path, text="x"):
@@ -154,6 +162,54 @@ def test_all_plans_share_the_limit_and_none_starts_without_room(plans, served):
     ends = sorted(here.status(f"p{number}")["status"] for number in range(6))
     assert ends == ["Failed"] * 2 + ["Succeeded"] * 4
     assert sorted(plans.ran()) == [f"a{number}" for number in range(6)]
+
+
+@pytest.mark.parametrize(
+    "slow",
+    [noted("slow", when=ENDLESS), action("slow", "pause", {"message": ENDLESS})],
+    ids=["when", "approval"],
+)
+def test_an_endless_template_holds_up_no_other_plan_and_can_be_cancelled(plans, served, slow):
+    here = served()
+    here.submit([noted("first")], [slow], name="stuck")
+    plans.await_state("first", "Succeeded", "stuck")
+    here.submit([noted("other")])
+    here.await_status("Succeeded")
+    assert here.server.admin.post("/api/v1/plans/stuck/cancel").json["status"] == "Cancelled"
+    here.submit([noted("first")], [slow | {"timeout": "50ms"}], name="timed")
+    here.await_status("Failed", "timed")
+    assert "timed out" in here.status("timed")["message"]
+
+
+def test_a_secret_in_a_pipe_holds_up_no_other_plan(plans, served):
+    here = served()
+    os.mkfifo(plans.folder / "pipe")
+    text = plans.write([noted("only")], secrets={"key": {"file": "pipe"}}).read_text()
+    here.server.admin.post("/api/v1/plans", {"text": text, "folder": str(plans.folder)})
+    here.await_status("Succeeded")
+
+
+def test_a_plan_that_waits_for_room_can_be_cancelled(plans, served):
+    here = served("--parallel", "1")
+    here.submit([noted("slow", UNTIL_GO)], name="busy")
+    plans.await_state("slow", "Running", "busy")
+    here.submit([noted("never")])
+    here.await_status("Running")
+    assert here.server.admin.post("/api/v1/plans/demo/cancel").json["status"] == "Cancelled"
+    (plans.folder / "go").touch()
+
+
+def test_actions_do_not_inherit_the_secrets_of_the_server(plans, serve):
+    plans.project.write("own.yml", "executors: {x: {url: 'http://127.0.0.1:1', token: {env: ONE}}}")
+    hidden = dict.fromkeys(["ONE", "TWO", "MUSTER_TOKEN"], "hush")
+    here = Served(plans, serve("--config", "own.yml", env=hidden | {"THREE": "plain"}))
+    phase = [shell("show", "env > seen")]
+    template = {"text": plans.write(phase).read_text(), "webhook": {"secret": {"env": "TWO"}}}
+    here.server.admin.put("/api/v1/templates/any", template)
+    here.submit(phase)
+    here.await_status("Succeeded")
+    seen = (plans.folder / "seen").read_text()
+    assert "THREE=plain" in seen and "hush" not in seen
 
 
 def test_a_plan_that_the_server_may_not_run_fails_with_the_reason(plans, serve):

@@ -156,13 +156,17 @@ def test_slow_requests_hold_up_no_others_and_end_at_their_deadline(plans, serve)
         assert "took over 2 seconds" in slow[0].result().json["error"]
 
 
-def test_a_stream_ends_when_its_token_is_revoked(server):
-    client = server.client(server.token("brief", "readonly"))
-    with client.events("/api/v1/events") as events:
+def test_a_quiet_stream_is_kept_alive_until_its_token_expires(plans, serve):
+    server = serve()
+    brief = server.client(server.token("brief", "readonly"))
+    with server.admin.events("/api/v1/events") as quiet, brief.events("/api/v1/events") as events:
+        quiet.until("ready")
         events.until("ready")
-        server.project.run("token", "revoke", "brief")
+        plans.sql("UPDATE credentials SET expires_at = 1 WHERE name = 'brief'")
         (last,) = events
-    assert last.name == "failure" and "revoked" in last.data["error"]
+        assert last.name == "failure" and "expired" in last.data["error"]
+        assert quiet.response.readline() == b": alive\n"
+    assert "expired" in plans.audit()[-1]["detail"]
 
 
 def test_sigterm_drains(plans, serve):

@@ -12,6 +12,7 @@ import pytest
 
 from plans import eventually
 from server import exchange_raw, metric
+from sign_in import gated_plan
 
 HOST = b"Host: localhost\r\n"
 
@@ -31,7 +32,8 @@ def test_health_needs_no_credentials_and_has_security_headers(server):
     [
         ("GET", "/api/v1/nothing", 404, "there is nothing at /api/v1/nothing"),
         ("GET", "/../../etc/passwd", 404, "there is nothing at"),
-        ("GET", "/api/v1/plans/", 404, "there is nothing at"),
+        ("POST", "/api/v1/hooks/github", 404, "as POST /api/v1/templates/{template}/webhook"),
+        ("POST", "/api/v1/plans/a/approvals", 405, "POST /api/v1/plans/{plan}/approve"),
         ("PATCH", "/metrics", 405, "takes only GET, HEAD"),
         ("OPTIONS", "/api/v1/plans", 405, "takes only GET, HEAD, POST"),
         (
@@ -63,7 +65,7 @@ def test_a_wrong_request_is_explained_only_to_those_signed_in(server, method, ta
         (b"[]", "must be a JSON object"),
         (b"[" * 100_000, "the body is not JSON"),
         (b'{"comment": "\xff"}', "not UTF-8"),
-        (b'{"coment": ""}', "unknown field 'coment'; did you mean 'comment'?"),
+        (b'{"coment": ""}', "unknown field 'coment'; it takes action, subject, comment"),
         (b'{"comment": 1}', "comment must be of type string, not integer"),
         (b'{"comment": "%s"}' % (b"x" * 2001), "comment must have at most 2000 characters"),
     ],
@@ -71,6 +73,26 @@ def test_a_wrong_request_is_explained_only_to_those_signed_in(server, method, ta
 )
 def test_a_body_is_checked_against_its_schema(server, body, says):
     assert says in server.admin.post("/api/v1/plans/p/approve", data=body, status=400).json["error"]
+
+
+def test_what_people_plausibly_send_works_or_is_shown_the_way(server):
+    text = gated_plan("guessed")
+    server.admin.post("/api/v1/plans/", data=text)
+    name = server.admin.get("/api/v1/plans/guessed/actions").json["items"][0]["name"]
+    assert server.admin.get(f"/api/v1/plans/guessed/actions/{name}").json["name"] == name
+    server.admin.get(f"/api/v1/plans/guessed/actions/{name}/logs")
+    server.admin.get("/api/v1/plans/guessed/actions/any/approve", status=405)
+    for body, headers, says in (
+        ("apiVersion: planifest.io/v1alpha1kind: Plan", {}, "--data-binary"),
+        ("--part", {"Content-Type": "multipart/form-data; boundary=part"}, "--data-binary"),
+        (json.dumps({"plan": text}), {}, "unknown field 'plan'; it takes text"),
+        (gated_plan("guessed", "mine"), {}, "in muster.yml registers one"),
+    ):
+        assert (
+            says in server.admin.post("/api/v1/plans", data=body, headers=headers, status=400).text
+        )
+    stray = server.anonymous.post("/webhook", headers={"X-GitHub-Event": "push"}, status=401)
+    assert "/api/v1/templates/NAME/webhook" in stray.text
 
 
 def test_head_gives_the_headers_alone_and_keeps_the_connection(server):

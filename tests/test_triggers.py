@@ -134,7 +134,10 @@ def test_an_idempotency_key_makes_one_plan(server):
 
 
 def test_running_is_a_permission_of_its_own(project, serve):
-    project.write("policy.csv", "p, role:ci, templates, run, deploy*, allow\n")
+    project.write(
+        "policy.csv",
+        "p, role:ci, templates, run, deploy*, allow\np, role:ci, templates, get, x, allow",
+    )
     server = serve("--policy", "policy.csv")
     template, ci = Template(server), server.client(server.token("ci", "ci"))
     template.run(client=ci, variables={"gitCommit": "abc"})

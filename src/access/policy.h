@@ -33,6 +33,8 @@ typedef struct {
     bool is_for_server;
     /* A provider chose the names, so none passes for a role, a token or the built-in admin. */
     bool is_from_provider;
+    /* Whether some object may be allowed. Only a denial of all counts against that. */
+    bool is_for_any_object;
 } AccessRequest;
 
 /* What stands before a token's name, in a policy and in the audit log. */

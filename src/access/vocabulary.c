@@ -84,7 +84,7 @@ bool rule_test_for_server(const AccessRule *rule, const AccessRequest *request, 
     *applies = false;
     return resource_test(rule, request->resource, &resource, err) &&
            (!resource.ptr || action_test(rule, resource, request->action, applies, err)) &&
-           (!*applies ||
+           (!*applies || (request->is_for_any_object && !rule->denies) ||
             object_test(rule, request->object.len ? request->object : S("*"), applies, err));
 }
 

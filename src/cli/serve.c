@@ -4,6 +4,7 @@
 #include "plan/retention.h"
 #include "report/display.h"
 #include "server/api/resources/scripts.h"
+#include "server/hooks/withheld.h"
 #include "server/identity/gate.h"
 #include "server/server.h"
 
@@ -127,6 +128,7 @@ static bool serve_run(Invocation *invocation, const void *given, Error *err) {
                               .skips_healing = config_bool(&setting_skips_healing),
                               .watch_limit = (size_t)config_int(&setting_watch_limit),
                               .drain_seconds = (double)config_int(&setting_drain),
+                              .list_withheld = withheld_list,
                               .counts = arena_one(arena, SupervisorCounts)};
     if (!store_open(arena, options->place.state, STORE_CREATE, &store, err) ||
         !server_start(arena, store,
@@ -154,7 +156,8 @@ COMMAND(command_serve) = {
         OPTION_TEXT(ServeOptions, key, "--tls-key", "FILE", "The certificate's private key"),
         OPTION_SWITCH(ServeOptions, behind_proxy, "--behind-tls-proxy",
                       "Clients come only through a proxy that provides TLS"),
-        OPTION_TEXT(ServeOptions, policy, "--policy", "FILE", "Who may do what, as policy.csv"),
+        OPTION_TEXT(ServeOptions, policy, "--policy --policy-file", "FILE",
+                    "Who may do what, as policy.csv"),
         OPTION_TEXT(ServeOptions, default_role, "--default-role", "ROLE",
                     "A role for everyone who is signed in"),
         OPTION_TEXT(ServeOptions, issuer, "--oidc-issuer", "URL",

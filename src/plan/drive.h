@@ -41,6 +41,7 @@ typedef struct {
      */
     bool retry;
     Str retried;
+    StrList withheld;     /* variables of this process that are empty for the actions' programs */
     Spectator *spectator; /* may be NULL */
 } DriveOptions;
 

@@ -15,14 +15,16 @@ typedef struct {
 } SupervisorCounts;
 
 typedef struct {
-    Str actor;            /* of what nobody has asked for, such as healing */
-    size_t parallel;          /* actions at once in all plans; 0 for the default */
-    double interval;          /* as in DriveOptions; 0 for the default */
+    Str actor;       /* of what nobody has asked for, such as healing */
+    size_t parallel; /* actions at once in all plans; 0 for the default */
+    double interval; /* as in DriveOptions; 0 for the default */
     /* Of finished plans, in observations a second, all together; 0 for the default. */
     double healing_rate;
     bool skips_healing;
     size_t watch_limit;   /* further actions are observed in turn; 0 for the default */
-    double drain_seconds;     /* how long running actions may go on after an interrupt */
+    double drain_seconds; /* how long running actions may go on after an interrupt */
+    /* Gives each plan's DriveOptions.withheld, on any thread. May be NULL. */
+    bool (*list_withheld)(Arena *arena, Store *store, StrList *names, Error *err);
     Delegate *delegate;       /* may be NULL */
     SupervisorCounts *counts; /* may be NULL */
 } SupervisorOptions;

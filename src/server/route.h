@@ -31,8 +31,8 @@ typedef struct {
 } Request;
 
 typedef enum {
-    GUARD_POLICY,    /* the default: the gate asks the policy, and an empty `resource` denies */
-    GUARD_FILTER,    /* any identity; the handler shows only what `request_may` allows */
+    GUARD_POLICY, /* the default: the gate asks the policy, and an empty `resource` denies */
+    GUARD_FILTER, /* the permission for some object; the handler shows what `request_may` allows */
     GUARD_SIGNED_IN, /* any identity; it concerns only the caller */
     GUARD_OWN,  /* the request carries its own proof, such as a signature or a callback's secret */
     GUARD_OPEN, /* it tells nothing about any plan or person */
@@ -69,6 +69,10 @@ struct Route {
 };
 
 #define ROUTE(id) RECORD(routes, Route, id)
+
+static inline bool route_needs_identity(const Route *route) {
+    return route->guard != GUARD_OPEN && route->guard != GUARD_OWN;
+}
 
 /* A part of the path, or of the query; absent if it was not given. */
 Str request_parameter(const Request *request, const char *name);

@@ -173,6 +173,11 @@ static bool has_room_of_its_own(const Driver *driver) {
     return driver->active.count + driver->starting.count < driver->options->parallel;
 }
 
+/* A cancelled plan has only its end to record, which must not wait for other plans' actions. */
+static bool may_take_work(const Driver *driver) {
+    return driver->is_cancelled || room_is_free(driver->engine, driver->is_urgent);
+}
+
 static void take_watches(Driver *driver) {
     Work work = {.is_healing = true};
     while (!driver->is_ending && reconciler_next_to_watch(driver->reconciler, &work.index))
@@ -200,7 +205,7 @@ bool driver_take_work(Driver *driver) {
     if (driver->has_concluded)
         take_watches(driver);
     while (has_room_of_its_own(driver) && !driver->is_ending && !driver->is_called &&
-           (has_room = room_is_free(engine, driver->is_urgent)) &&
+           (has_room = may_take_work(driver)) &&
            reconciler_next(driver->reconciler, wall_milliseconds(), &work))
         errand_new(driver, ERRAND_WORK, work);
     driver->is_urgent = false;
@@ -265,11 +270,6 @@ bool driver_has_ended(const Driver *driver) {
            !driver->aside.count && !driver->starting.count;
 }
 
-static Token digest_files(void *context) {
-    const Driver *driver = context;
-    return files_digest(&driver->host);
-}
-
 static bool is_detached(void *context, size_t index) {
     return action_is_detached(context, index);
 }
@@ -281,7 +281,7 @@ Driver *driver_new(Engine *engine, Drive *drive) {
     *driver = (Driver){.host = {drive->plan, engine->store, .actor = options->actor,
                                 .dry_run = options->dry_run,
                                 .yields_to_namesakes = drive->origin != DRIVE_IN_FOREGROUND,
-                                .secrets = secrets_new(arena)},
+                                .secrets = secrets_new(arena), .withheld = options->withheld},
                        .arena = arena,
                        .engine = engine,
                        .drive = drive,
@@ -308,7 +308,7 @@ bool driver_open(Driver *driver, Error *err) {
                                      .only_restores = options->watch && origin != DRIVE_SUBMITTED,
                                      .only_heals = origin == DRIVE_UPKEEP,
                                      .report = journal_report,
-                                     .digest_files = digest_files,
+
                                      .is_detached = is_detached,
                                      .context = driver};
     driver->reconciler =

@@ -32,6 +32,7 @@ typedef struct {
     Token leftover; /* an earlier effort, whose processes must end first */
     Str process;
     Str cancelled_alone_by; /* absent unless someone has ended this attempt, and not the plan */
+    Assessment assessment;
     bool succeeded;
     Error err;
 } Errand;
@@ -161,6 +162,9 @@ MUST_USE bool commit_journals(Engine *engine, Drivers drivers, Transaction *tran
 void inbox_open(Engine *engine);
 void inbox_connect(Driver *driver);
 void inbox_read(Engine *engine);
+
+/* assess.c */
+MUST_USE bool assess(const Job *job, Assessment *out, Error *err);
 
 /* errands.c */
 /* It is then among those that are starting. */

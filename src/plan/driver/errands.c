@@ -30,6 +30,8 @@ static bool await_leftovers(Errand *errand) {
 }
 
 static bool perform(Errand *errand) {
+    if (errand->work.kind == WORK_ASSESS)
+        return assess(errand->job, &errand->assessment, &errand->err);
     Delegate *delegate = errand->driver->engine->options.delegate;
     JobStep step = errand->purpose == ERRAND_WATCH ? JOB_WATCH
                    : errand->work.kind == WORK_ACT ? JOB_ACT
@@ -107,7 +109,8 @@ static Result result_of(const Errand *errand) {
                      buf_str(&job->diff),
                      job->outputs,
                      job->inside->superseded_by,
-                     job->inside->has_edited_files};
+                     job->inside->has_edited_files,
+                     .assessment = &errand->assessment};
     if (errand->succeeded) {
         bool is_observed = job->inside->action->nature == NATURE_OBSERVED;
         if (errand->work.kind == WORK_OBSERVE && job->differs && is_observed)
@@ -156,6 +159,8 @@ static void finish(Errand *errand) {
         at++;
     list->items[at] = list->items[--list->count];
     engine_stir(driver);
+    /* Somebody may be waiting to see their decision followed. */
+    driver->is_urgent |= errand->job->inside->action->nature == NATURE_APPROVAL;
     if (errand->purpose == ERRAND_WATCH) {
         if (result.kind == RESULT_FAILED)
             warning("%s is no longer watched, only observed at intervals: %s",
@@ -263,7 +268,7 @@ void errand_halt(Errand *errand, Halt halt) {
 
 /* A custom executor may give its result only once, so that is waited for a little. */
 void errand_leave(Errand *errand) {
-    if (errand->job->inside->action->executor->is_custom)
+    if (errand->work.kind == WORK_ACT && errand->job->inside->action->executor->is_custom)
         errand->leave_at = deadline_after(LINGERING_SECONDS);
     else if (errand->work.kind != WORK_ACT ||
              action_is_detached(errand->driver, errand->work.index))

@@ -1,6 +1,7 @@
 /* The local files that actions name. */
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/interrupt.h"
 #include "base/path.h"
 #include "plan/job/job.h"
 #include "plan/reconcile/inputs.h"
@@ -17,7 +18,7 @@ bool job_is_state_file(const Job *job, const char *path) {
 static void digest_tree(Buf *digest, const Store *store, const char *path, int depth) {
     enum { DEPTH_LIMIT = 16 };
     SCRATCH(scratch);
-    if (depth > DEPTH_LIMIT || store_owns_file(store, path))
+    if (depth > DEPTH_LIMIT || interrupted() || store_owns_file(store, path))
         return;
     StrList names = folder_list_optional(scratch, path);
     for (size_t i = 0; i < names.count; i++)

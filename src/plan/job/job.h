@@ -28,6 +28,7 @@ struct JobHost {
     bool dry_run;
     bool yields_to_namesakes; /* see `claims_check_namesakes` */
     Secrets *secrets;
+    StrList withheld; /* as in DriveOptions */
     /* Whole, masked lines. */
     void (*log)(JobHost *host, Job *job, Str lines);
     void (*suspect)(JobHost *host, size_t index);

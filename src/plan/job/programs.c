@@ -53,17 +53,24 @@ static bool check_argv(const Job *job, const char *const *argv, Error *err) {
     return true;
 }
 
+static const char *const *environment_of(const Job *job, const char *const *own) {
+    StrList withheld = job->inside->host->withheld;
+    Argv environment = {.arena = job->arena};
+    for (size_t i = 0; i < withheld.count; i++)
+        argv_add(&environment, str_format(job->arena, "%s=", withheld.items[i].ptr).ptr);
+    if (token_is_set(job->inside->effort))
+        argv_add(&environment, effort_marker(job->arena, job->inside->effort).ptr);
+    if (own)
+        argv_add_words(&environment, own);
+    return environment.items;
+}
+
 bool job_try(Job *job, Program program, JobOutput output, Outcome *outcome, Error *err) {
     Arena *arena = job->arena;
     Following following = {{note_start, hear}, job, output, {.arena = arena}, {.arena = arena}};
     if (!check_argv(job, program.argv, err))
         return false;
-    if (token_is_set(job->inside->effort)) {
-        Argv environment = argv_new(arena, effort_marker(arena, job->inside->effort).ptr);
-        if (program.env)
-            argv_add_words(&environment, program.env);
-        program.env = environment.items;
-    }
+    program.env = environment_of(job, program.env);
     program.folder = program.folder ? program.folder : job->folder;
     if (!file_is_folder(program.folder))
         return fail(err, "cannot run %s in %s, which is no folder", program.argv[0],

@@ -145,22 +145,27 @@ bool secret_reference_read(Arena *arena, const Value *written, const char *folde
     return true;
 }
 
+static const char *secret_path(Arena *arena, const char *folder, const SecretReference *reference) {
+    return path_join(arena, folder, path_expand_home(arena, reference->place));
+}
+
 bool secret_read_local(Arena *arena, const char *folder, const SecretReference *reference, Str *out,
                        Error *err) {
     if (reference->source == SECRET_FROM_FILE)
-        return fetch_from_file(
-            arena, path_join(arena, folder, path_expand_home(arena, reference->place)), out, err);
+        return fetch_from_file(arena, secret_path(arena, folder, reference), out, err);
     *out = str_from(getenv(reference->place));
     return out->len ||
            fail(err, "the environment variable %s is empty or not set", reference->place);
 }
 
-static bool fetch_from_kubernetes(Job *job, const SecretReference *reference, double timeout, Str *out, Error *err) {
+static bool fetch_from_kubernetes(Job *job, const SecretReference *reference, double timeout,
+                                  Str *out, Error *err) {
     Arena *arena = job->arena;
     Kube *kube;
     const Value *secret;
-    if (!job_open_cluster(arena, job, &(KubeOptions){.namespace = reference->namespace, .timeout = timeout}, &kube,
-                          err))
+    if (!job_open_cluster(arena, job,
+                          &(KubeOptions){.namespace = reference->namespace, .timeout = timeout},
+                          &kube, err))
         return false;
     KubeTarget target = {
         {"", "v1", "Secret", "secrets", true}, kube_namespace(kube), reference->place};
@@ -193,13 +198,20 @@ bool secrets_fetch(Job *job, Str name, Str *out, Error *err) {
     return true;
 }
 
+/* Reading a pipe could wait for ever. */
+static bool is_at_hand(Arena *arena, const Plan *plan, const SecretReference *reference) {
+    return reference->source == SECRET_FROM_ENVIRONMENT ||
+           (reference->source == SECRET_FROM_FILE &&
+            file_is_regular(secret_path(arena, plan->source.folder, reference)));
+}
+
 void secrets_hide_local(Secrets *secrets, const Plan *plan) {
     SCRATCH(scratch);
     for (size_t i = 0; i < plan->secrets.count; i++) {
         const SecretReference *reference = &plan->secrets.items[i];
         Str secret;
         /* One that cannot be read fails the action that needs it. */
-        if (reference->source != SECRET_FROM_KUBERNETES &&
+        if (is_at_hand(scratch, plan, reference) &&
             fetch_local(scratch, plan, reference, &secret, &(Error){.arena = scratch}))
             secrets_hide(secrets, secret);
     }
@@ -209,7 +221,9 @@ void secrets_hide_remote(Job *job) {
     enum { PATIENCE_SECONDS = 3 };
     const Plan *plan = job->inside->host->plan;
     Error err = {.arena = job->arena};
-    for (size_t i = 0; i < plan->secrets.count && err.kind != ERROR_UNREACHABLE && err.kind != ERROR_TIMEOUT; i++) {
+    for (size_t i = 0;
+         i < plan->secrets.count && err.kind != ERROR_UNREACHABLE && err.kind != ERROR_TIMEOUT;
+         i++) {
         const SecretReference *reference = &plan->secrets.items[i];
         Str secret;
         if (reference->source == SECRET_FROM_KUBERNETES &&

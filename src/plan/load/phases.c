@@ -75,8 +75,9 @@ static const Executor *load_executor(Loading *loading, const Value *source, Str 
         StrList registered = registration_names(loading->arena);
         for (size_t i = 0; i < registered.count; i++)
             suggestion_offer(&near, registered.items[i]);
+        const char *advice = suggestion_text(loading->arena, &near);
         problem(loading, pos, "unknown executor '%.*s'%s", STR_ARG(near.typed),
-                suggestion_text(loading->arena, &near));
+                *advice ? advice : registration_advice());
     } else if (!value_is_none(allowed) && !list_has_string(allowed, name) &&
                !list_has_string(allowed, str_from(executor->name))) {
         problem(loading, pos, "the executor '%s' is not in allowed_executors", name.ptr);

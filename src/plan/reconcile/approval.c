@@ -2,36 +2,20 @@
  * it has fetched and built so far. */
 #include "plan/reconcile/inputs.h"
 #include "plan/reconcile/progress.h"
-#include "plan/second_person.h"
-#include "plan/template.h"
 
 static Token token_of_both(Token first, Token second) {
     SCRATCH(scratch);
     return token_of(str_format(scratch, "%s%s", first.text, second.text));
 }
 
-static Str shown_parameter(Reconciler *reconciler, Arena *arena, size_t index, const char *name) {
-    const Value *raw = map_get(action_at_index(reconciler, index)->parameters, name);
-    GoOptions options = {reconciler_inputs(reconciler, arena, index)};
-    Error err = {.arena = arena};
-    Str text = S("");
-    return value_is_none(raw) || plan_render_text(arena, raw, options, &text, &err) ? str_trim(text)
-                                                                                    : err.message;
-}
-
 static void ask(Reconciler *reconciler, size_t index, bool is_voided) {
     SCRATCH(scratch);
-    Str question = shown_parameter(reconciler, scratch, index, "message");
-    Str url = shown_parameter(reconciler, scratch, index, "approvalUrl");
+    const Assessment *assessment = &reconciler->progress[index].assessment;
     Buf message = {.arena = scratch};
-    buf_add(&message,
-            approval_heading(shown_parameter(reconciler, scratch, index, "preventSelfApproval")));
+    buf_add(&message, assessment->heading);
     if (is_voided)
         buf_add_c(&message, " again, as the plan or its inputs have changed");
-    if (question.len)
-        buf_format(&message, ": %.*s", STR_ARG(question));
-    if (url.len)
-        buf_format(&message, " (%.*s)", STR_ARG(url));
+    buf_add(&message, assessment->question);
     record_begin_attempt(reconciler, index);
     record_defer(reconciler, index, buf_str(&message), 0);
 }
@@ -77,7 +61,7 @@ void decide_approval(Reconciler *reconciler, size_t index) {
     ActionRecord *record = record_at(reconciler, index);
     Progress *progress = &reconciler->progress[index];
     Token inputs = inputs_before_approval(reconciler->state, index);
-    Token files = reconciler->options.digest_files(reconciler->options.context);
+    Token files = progress->assessment.files;
     /* It passes on the changes of what came before it. */
     Token revision = token_of_both(progress->fingerprint, inputs);
     Token subject = progress->fingerprint =

@@ -1,7 +1,6 @@
 /* What an action needs, once its turn has come. */
 #include "plan/reconcile/inputs.h"
 #include "plan/reconcile/progress.h"
-#include "plan/template.h"
 
 /* It had succeeded before the failure beside it, which a resumed round meets first. */
 static bool success_stands(const Reconciler *reconciler, size_t index) {
@@ -62,23 +61,17 @@ static bool settle_if_unpredictable(Reconciler *reconciler, size_t index) {
     return false;
 }
 
+static bool needs_assessment(const PlanAction *action) {
+    return action->when || action->nature == NATURE_APPROVAL;
+}
+
 static bool settle_if_unwanted(Reconciler *reconciler, size_t index) {
-    const Value *when = action_at_index(reconciler, index)->when;
-    if (!when)
+    if (!action_at_index(reconciler, index)->when ||
+        reconciler->progress[index].assessment.is_wanted)
         return false;
-    SCRATCH(scratch);
-    Error err = {.arena = scratch};
-    bool holds;
-    if (!plan_condition(when, reconciler_inputs(reconciler, scratch, index), &holds, &err)) {
-        record_fail(reconciler, index, &(Result){RESULT_FAILED, err.message});
-        order_settle_failure(reconciler, index);
-        return true;
-    }
-    if (!holds) {
-        record_set(reconciler, index, PLAN_SKIPPED, S("its condition does not hold"));
-        order_settle(reconciler, index, NO_ACTION);
-    }
-    return !holds;
+    record_set(reconciler, index, PLAN_SKIPPED, S("its condition does not hold"));
+    order_settle(reconciler, index, NO_ACTION);
+    return true;
 }
 
 static bool settle_if_finished(Reconciler *reconciler, size_t index) {
@@ -180,9 +173,16 @@ bool decide_action(Reconciler *reconciler, size_t index) {
         rejoin(reconciler, index);
         return true;
     }
-    progress->has_begun = false;
-    if (decide_if_blocked(reconciler, index) || settle_if_unpredictable(reconciler, index) ||
-        settle_if_unwanted(reconciler, index))
+    bool is_assessed = progress->is_assessed;
+    progress->has_begun = progress->is_assessed = false;
+    if (decide_if_blocked(reconciler, index) || settle_if_unpredictable(reconciler, index))
+        return false;
+    if (!is_assessed && needs_assessment(action_at_index(reconciler, index))) {
+        progress->work = (Work){.index = index};
+        decide_start_work(reconciler, index, WORK_ASSESS);
+        return true;
+    }
+    if (settle_if_unwanted(reconciler, index))
         return false;
     progress->fingerprint = fingerprint_of(reconciler, index);
     progress->work =

@@ -28,6 +28,14 @@ void order_enqueue(Reconciler *reconciler, size_t index) {
     queue_push(reconciler->arena, &reconciler->ready, index);
 }
 
+void order_enqueue_first(Reconciler *reconciler, size_t index) {
+    Queue *ready = &reconciler->ready;
+    order_enqueue(reconciler, index);
+    size_t *first = ready->list.items + ready->head;
+    memmove(first + 1, first, (ready->list.count - ready->head - 1) * sizeof *first);
+    *first = index;
+}
+
 static void note_wake(Reconciler *reconciler, int64_t at) {
     if (at && (!reconciler->earliest_wake || at < reconciler->earliest_wake))
         reconciler->earliest_wake = at;

@@ -25,9 +25,11 @@ typedef struct {
     bool has_begun;      /* its record counts the present attempt */
     bool is_alone;       /* no process of an earlier effort is left */
     bool is_unpredicted; /* a dry run cannot tell its results */
+    bool is_assessed;    /* for the turn that it is queued for */
+    Assessment assessment;
     Decision decision;
     Token announced; /* the subject of an approval */
-    Arena *texts; /* those of its record */
+    Arena *texts;    /* those of its record */
 
     const Value *inputs; /* as they were when it settled, for healing */
     bool is_watched, is_suspect, is_unhealed;
@@ -88,6 +90,8 @@ bool is_under_way_elsewhere(const Reconciler *reconciler, size_t index);
 /* order.c: which action's turn it is. */
 void order_start(Reconciler *reconciler);
 void order_enqueue(Reconciler *reconciler, size_t index);
+/* It keeps the turn that it had. */
+void order_enqueue_first(Reconciler *reconciler, size_t index);
 void order_park(Reconciler *reconciler, size_t index, int64_t until);
 /* Queues the parked actions whose time has come, or with `all`, every one. */
 void order_wake(Reconciler *reconciler, bool all);

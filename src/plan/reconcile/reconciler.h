@@ -15,8 +15,6 @@ typedef struct {
     bool only_heals;    /* the plan has concluded before, so there is no first pass */
     /* `event` and `detail` are for the audit log. Without an event, nothing needs to be stored. */
     void (*report)(void *context, Change change, Str event, Str detail);
-    /* Of the local files that the plan's actions name, as they are now. */
-    Token (*digest_files)(void *context);
     /* Whether the action's work outlives its driver. May be NULL. */
     bool (*is_detached)(void *context, size_t index);
     void *context;
@@ -29,7 +27,8 @@ Reconciler *reconciler_new(Arena *arena, PlanState *state, const ReconcilerOptio
 typedef enum {
     WORK_OBSERVE,
     WORK_ACT,
-    WORK_AWAIT, /* the end of the processes of the record's effort; kill them at the deadline */
+    WORK_AWAIT,  /* the end of the processes of the record's effort; kill them at the deadline */
+    WORK_ASSESS, /* its result has an Assessment */
 } WorkKind;
 
 typedef struct {
@@ -53,6 +52,15 @@ typedef enum {
     RESULT_STOPPED, /* by a cancellation, or because the driver ends */
 } ResultKind;
 
+/* What only rendering templates or reading files tells. That can take any time, so it is work. */
+typedef struct {
+    bool is_wanted; /* its `when` holds */
+    /* Of an approval: */
+    Token files;  /* the local ones that the plan names */
+    Str heading;  /* a constant */
+    Str question; /* what follows that in its message */
+} Assessment;
+
 typedef struct {
     ResultKind kind;
     Str message, diff;
@@ -60,6 +68,7 @@ typedef struct {
     Str superseded_by;
     bool has_edited_files; /* so a difference is a change of its inputs, and not drift */
     bool is_last_attempt;  /* whatever its retry policy has left */
+    const Assessment *assessment;
 } Result;
 
 /* True if the work goes on as WORK_ACT. */

@@ -125,6 +125,15 @@ static bool go_on_to_act(Reconciler *reconciler, size_t index, const Result *res
     return true;
 }
 
+static void take_assessment(Reconciler *reconciler, size_t index, Assessment assessment) {
+    Progress *progress = &reconciler->progress[index];
+    if (assessment.question.len)
+        assessment.question = str_copy(reconciler->arena, assessment.question);
+    progress->assessment = assessment;
+    progress->is_assessed = true;
+    order_enqueue_first(reconciler, index);
+}
+
 bool reconciler_finish(Reconciler *reconciler, size_t index, const Result *result, int64_t now) {
     Progress *progress = &reconciler->progress[index];
     reconciler->now = now;
@@ -139,7 +148,9 @@ bool reconciler_finish(Reconciler *reconciler, size_t index, const Result *resul
     } else if (progress->work.kind == WORK_AWAIT && result->kind == RESULT_DONE) {
         progress->is_alone = true;
         order_enqueue(reconciler, index);
-    } else if (progress->work.kind == WORK_AWAIT) {
+    } else if (progress->work.kind == WORK_ASSESS && result->kind == RESULT_DONE) {
+        take_assessment(reconciler, index, *result->assessment);
+    } else if (progress->work.kind == WORK_AWAIT || progress->work.kind == WORK_ASSESS) {
         record_fail(reconciler, index, result);
         order_settle_failure(reconciler, index);
     } else if (result->kind == RESULT_DIFFERS) {

@@ -48,7 +48,9 @@ static bool fill_drive(Admission *admission, const PlanRecord *record, Error *er
                        .interval = options->interval,
                        .retry = submission.retry,
                        .retried = submission.retried};
-    return true;
+    return !options->list_withheld ||
+           options->list_withheld(admission->arena, admission->supervisor->store,
+                                  &drive->options.withheld, err);
 }
 
 static bool record_invalid(Admission *admission, PlanRecord *record, Error *err) {
@@ -86,6 +88,9 @@ static bool load_source(Admission *admission, PlanRecord *record, PlanSource sou
         admission->drive.plan = plan;
         return true;
     }
+    /* An interrupt fails its templates, which says nothing about the plan. */
+    if (interrupted())
+        return true;
     const Error *first = &problems.items[0];
     admission->is_invalid = true;
     error_set(err, ERROR_GENERAL, (Pos){0}, "it cannot run here: %s:%u: %s", source.file,
@@ -157,8 +162,14 @@ static void take_ended(Drive *drive, const DriveEnd *end) {
 void admission_start(Supervisor *supervisor, int64_t plan_id, Str name, bool is_upkeep) {
     Arena *arena = arena_new();
     Admission *admission = arena_one(arena, Admission);
-    *admission = (Admission){{run_load, take_loaded}, {.ended = take_ended}, arena, supervisor,
-                             plan_id, str_copy(arena, name), is_upkeep, .err = {.arena = arena}};
+    *admission = (Admission){{run_load, take_loaded},
+                             {.ended = take_ended},
+                             arena,
+                             supervisor,
+                             plan_id,
+                             str_copy(arena, name),
+                             is_upkeep,
+                             .err = {.arena = arena}};
     vec_push(supervisor->arena, &supervisor->loading, admission);
     if (!workers_start(engine_workers(supervisor->engine), &admission->chore, &admission->err))
         take_loaded(&admission->chore);

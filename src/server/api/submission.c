@@ -15,11 +15,20 @@ static bool has_envelope(const Request *request) {
     SCRATCH(scratch);
     const Value *body;
     return json_parse(scratch, request->body, (JsonSource){0}, &body, &(Error){.arena = scratch}) &&
-           map_get(body, "text") && !map_get(body, "apiVersion");
+           map_count(body) && !map_get(body, "apiVersion") && !map_get(body, "spec");
+}
+
+/* curl's -F wraps a file, and its -d drops the ends of the lines. */
+static bool is_mangled(const Request *request) {
+    return str_starts_with(request_header(request, "Content-Type"), S("multipart/")) ||
+           str_starts_with(request->body, S("apiVersion: " PLAN_API_VERSION "kind:"));
 }
 
 static bool read_fields(Request *request, const Value **out, Error *err) {
     Arena *arena = request->arena;
+    if (is_mangled(request))
+        return fail_request(err, "the body must be the plan as it is in its file; curl sends that "
+                                 "with --data-binary @FILE");
     if (has_envelope(request))
         return (!map_count(request->query) ||
                 fail_request(err, "a Submission has its fields in the body, not in the query")) &&

@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "plan/drive.h"
 #include "server/api/submission.h"
+#include "server/hooks/withheld.h"
 
 static bool submit_plan(Request *request, Error *err) {
     PlanSource source;
@@ -93,7 +94,8 @@ static bool drive_dryly(Request *request, const Plan *plan, size_t parallel, Err
                             .dry_run = true,
                             .spectator = &run.spectator};
     PlanStatus outcome;
-    if (!plan_drive(request->store, plan, &options, &outcome, err) || !deadline_check(0, err))
+    if (!withheld_list(arena, request->store, &options.withheld, err) ||
+        !plan_drive(request->store, plan, &options, &outcome, err) || !deadline_check(0, err))
         return false;
     if (!run.plan)
         return fail(err, "the dry run came to no end");

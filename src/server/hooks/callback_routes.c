@@ -1,7 +1,7 @@
 #include "plan/executors/outside/receive.h"
 #include "server/identity/gate.h"
 
-enum { HTTP_GONE = 410 };
+enum { HTTP_NOT_FOUND = 404, HTTP_GONE = 410 };
 
 static bool take(Request *request, Maybe implied, Error *err) {
     Receipt receipt;
@@ -9,13 +9,12 @@ static bool take(Request *request, Maybe implied, Error *err) {
                           request->body, &receipt, err)) {
         if (err->kind != ERROR_NOT_FOUND)
             return false;
-        bool is_taken = gate_refuse(request, "there is no such callback", err);
-        reply_status(request, 404);
-        return is_taken;
+        reply_status(request, HTTP_NOT_FOUND);
+        return gate_forbid(request, "there is no such callback", err);
     }
     if (receipt == RECEIPT_GONE) {
         reply_status(request, HTTP_GONE);
-        return fail_as(err, ERROR_CONFLICT, (Pos){0}, "nothing waits for this callback any longer");
+        return gate_forbid(request, "nothing waits for this callback any longer", err);
     }
     Value *answer = map_new(request->arena);
     map_set(request->arena, answer, "accepted", value_bool(receipt == RECEIPT_TAKEN));

@@ -152,6 +152,22 @@ bool templates_list(Arena *arena, Store *store, const Value **out, Error *err) {
     return true;
 }
 
+bool templates_add_secret_variables(Arena *arena, Store *store, StrList *names, Error *err) {
+    const Value *rows, *webhook;
+    if (!store_query(arena, store,
+                     SQL("SELECT webhook FROM templates WHERE webhook LIKE '%\"env\"%'"), &rows,
+                     err))
+        return false;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (!json_parse(arena, row_text(rows->items[i], 0), (JsonSource){0}, &webhook, err))
+            return false;
+        Str name = value_text(map_get(map_get(webhook, "secret"), "env"));
+        if (name.len)
+            strlist_add_new(arena, names, name);
+    }
+    return true;
+}
+
 bool templates_delete(Store *store, Str name, Str actor, Error *err) {
     SCRATCH(scratch);
     SCOPED(transaction_end) Transaction transaction = {0};

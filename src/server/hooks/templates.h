@@ -30,5 +30,9 @@ MUST_USE bool templates_put(Store *store, PlanTemplate *template, Str actor, Err
 MUST_USE bool templates_get(Arena *arena, Store *store, Str name, PlanTemplate *out, Error *err);
 MUST_USE bool templates_delete(Store *store, Str name, Str actor, Error *err);
 
+/* Adds the environment variables from which their webhooks' secrets come. */
+MUST_USE bool templates_add_secret_variables(Arena *arena, Store *store, StrList *names,
+                                             Error *err);
+
 /* A list of their descriptions, by name and without their texts. */
 MUST_USE bool templates_list(Arena *arena, Store *store, const Value **out, Error *err);

@@ -60,11 +60,15 @@ static bool authenticate(Request *request, PlanTemplate *template, Sender *sende
     }
     return event_is_authentic(request->headers, request->body, secret, wall_milliseconds() / 1000,
                               sender) ||
-           gate_refuse(request,
-                       str_format(arena, "no valid signature or token for the template %.*s",
-                                  STR_ARG(str_slice(name, 0, TEMPLATE_NAME_LIMIT)))
-                           .ptr,
-                       err);
+           gate_refuse(
+               request,
+               str_format(
+                   arena,
+                   "no valid signature or X-Gitlab-Token for the template %.*s: `muster template "
+                   "put --secret-file` sets its secret, and a bearer token goes to its /run",
+                   STR_ARG(str_slice(name, 0, TEMPLATE_NAME_LIMIT)))
+                   .ptr,
+               err);
 }
 
 static Trigger trigger_of(Request *request, const Event *event) {

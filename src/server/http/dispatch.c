@@ -6,13 +6,14 @@ enum { STATUS_CONFLICT = 409, STATUS_BAD_GATEWAY = 502, STATUS_GATEWAY_TIMEOUT =
 
 static bool tell_missing(Request *request, Error *err) {
     StrList methods = route_methods(request->arena, request->path);
+    const char *advice = guess_advice(request->arena, request->exchange->method, request->path);
     if (!methods.count)
-        return fail_as(err, ERROR_NOT_FOUND, (Pos){0}, "there is nothing at %.200s",
-                       request->path.ptr);
+        return fail_as(err, ERROR_NOT_FOUND, (Pos){0}, "there is nothing at %.200s; %s",
+                       request->path.ptr, advice);
     const char *allowed = str_join(request->arena, methods, S(", ")).ptr;
     reply_header(request, "Allow", allowed);
     reply_status(request, HTTP_BADMETHOD);
-    return fail(err, "this path takes only %s", allowed);
+    return fail(err, "this path takes only %s; %s", allowed, advice);
 }
 
 const Route missing_route = {
@@ -79,9 +80,8 @@ static bool read_target(Request *request, Error *err) {
 
 /* Someone who is not signed in learns nothing else, not even what is wrong with the request. */
 static bool tell_fault(Request *request, const Error *fault, Error *err) {
-    bool needs_identity = request->route->guard != GUARD_OPEN && request->route->guard != GUARD_OWN;
     int status = request->exchange->status;
-    if (needs_identity && !gate_authenticate(request, err))
+    if (route_needs_identity(request->route) && !gate_authenticate(request, err))
         return false;
     reply_status(request, status);
     *err = *fault;

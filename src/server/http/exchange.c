@@ -65,8 +65,13 @@ static void read_request(Exchange *exchange) {
     read_body(request, exchange->wire);
     request->peer = peer_of(exchange);
     exchange->route_index = route_find(exchange->method, request->path);
-    if (route_at(exchange->route_index) == &missing_route && page_serves(request))
+    bool is_missing = route_at(exchange->route_index) == &missing_route;
+    if (is_missing && page_serves(request)) {
         exchange->route_index = route_count();
+    } else if (is_missing) {
+        request->path = guess_path(request->arena, request->path);
+        exchange->route_index = route_find(exchange->method, request->path);
+    }
     request->route = route_at(exchange->route_index);
     exchange->is_misdirected = !is_addressed_here(request);
 }

@@ -165,6 +165,12 @@ void exchange_end(Exchange *exchange);
 void dispatch(Exchange *exchange);
 int status_of_error(const Error *err);
 
+/* guess.c */
+/* The path as a route spells it, if it differs only by a last slash or by that in phase/action. */
+Str guess_path(Arena *arena, Str path);
+/* Which routes a request for what is not there may have meant. */
+const char *guess_advice(Arena *arena, Str method, Str path);
+
 /* page.c */
 bool page_serves(const Request *request);
 

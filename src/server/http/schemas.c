@@ -1,6 +1,5 @@
 #include "server/http/schemas.h"
 
-#include "base/suggest.h"
 #include "base/utf8.h"
 #include "plugin/embedded.h"
 #include "server/http/routing.h"
@@ -91,11 +90,11 @@ static bool check(const Value *schemas, const Value *schema, const Value *value,
                   Error *err);
 
 static bool fail_unknown(const Value *properties, Str key, const Place *place, Error *err) {
-    Suggestion near = {.typed = str_slice(key, 0, 100)};
+    StrList known = {0};
     for (size_t i = 0; i < map_count(properties); i++)
-        suggestion_offer(&near, value_text(properties->entries[i].key));
-    return fail_field(err, place, "has the unknown field '%.100s'%s", key.ptr,
-                      suggestion_text(err->arena, &near));
+        vec_push(err->arena, &known, value_text(properties->entries[i].key));
+    return fail_field(err, place, "has the unknown field '%.100s'; it takes %s", key.ptr,
+                      str_join(err->arena, known, S(", ")).ptr);
 }
 
 static bool check_map(const Value *schemas, const Value *schema, const Value *map,

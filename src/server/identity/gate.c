@@ -108,8 +108,15 @@ static bool check_csrf(Request *request, Str session_secret, Error *err) {
             gate_forbid(request, "CSRF: the header X-CSRF-Token is missing or wrong", err));
 }
 
+static const char *how_to_be_known(const Request *request) {
+    bool is_delivery = request_header(request, "X-GitHub-Event").ptr ||
+                       request_header(request, "X-Gitlab-Event").ptr;
+    return is_delivery ? "a webhook goes to /api/v1/templates/NAME/webhook"
+                       : "sign in, or send a token as 'Authorization: Bearer TOKEN'";
+}
+
 bool gate_authenticate(Request *request, Error *err) {
-    const char *flaw = "sign in, or send a token as 'Authorization: Bearer TOKEN'";
+    const char *flaw = how_to_be_known(request);
     Proof proof = server_gate(request->server)->policy ? proof_of(request) : (Proof){0};
     /* This is how the page learns that nobody is signed in. */
     if (!proof.secret.len && request->route->guard == GUARD_SIGNED_IN)
@@ -128,22 +135,25 @@ static bool concerns_plan(const char *resource) {
     return str_is_one_of(str_from(resource), WORDS("plans", "logs"));
 }
 
+static bool policy_says(const Request *request, AccessRequest question) {
+    const Identity *identity = &request->identity;
+    question.user = identity->user;
+    question.groups = identity->groups;
+    question.role = identity->role;
+    question.is_for_server = true;
+    question.is_from_provider = !identity->role.len;
+    return identity->user.len && question.resource.len &&
+           live_policy_allows(server_gate(request->server)->policy, &question);
+}
+
 bool request_may(const Request *request, const char *resource, const char *action, Str object) {
     SCRATCH(scratch);
-    const Identity *identity = &request->identity;
     Str namespace, name;
     if (tenancy_get() && concerns_plan(resource) && str_cut(object, S("."), &namespace, &name))
         object = str_format(scratch, "%.*s/%.*s", STR_ARG(namespace), STR_ARG(name));
-    AccessRequest question = {.user = identity->user,
-                              .groups = identity->groups,
-                              .role = identity->role,
-                              .resource = str_from(resource),
-                              .action = str_from(action),
-                              .object = object,
-                              .is_for_server = true,
-                              .is_from_provider = !identity->role.len};
-    return identity->user.len && question.resource.len &&
-           live_policy_allows(server_gate(request->server)->policy, &question);
+    return policy_says(request, (AccessRequest){.resource = str_from(resource),
+                                                .action = str_from(action),
+                                                .object = object});
 }
 
 bool request_require(Request *request, const char *resource, const char *action, Str object,
@@ -172,26 +182,32 @@ static Str filled_in(const Request *request, const char *pattern) {
     return buf_str(&out);
 }
 
-static bool needs_identity(const Route *route) {
-    return route->guard != GUARD_OPEN && route->guard != GUARD_OWN;
+/* A list is refused to one who could never see anything in it. */
+static bool may_see_some(const Request *request) {
+    Permission permission = request->route->permission;
+    return policy_says(request, (AccessRequest){.resource = str_from(permission.resource),
+                                                .action = str_from(permission.action),
+                                                .is_for_any_object = true});
 }
 
-bool gate_admit(Request *request, Error *err) {
+static bool check_permission(Request *request, Error *err) {
     const Route *route = request->route;
-    if (needs_identity(route) && !gate_authenticate(request, err))
-        return false;
-    if (route->guard != GUARD_POLICY)
-        return true;
     Permission permission = route->permission;
+    if (route->guard == GUARD_FILTER ? may_see_some(request) : route->guard != GUARD_POLICY)
+        return true;
     Str object = filled_in(request, permission.object);
     return (!route->object_of || route->object_of(request, &object, err)) &&
            request_require(request, permission.resource, filled_in(request, permission.action).ptr,
                            object, err);
 }
 
+bool gate_admit(Request *request, Error *err) {
+    return !route_needs_identity(request->route) ||
+           (gate_authenticate(request, err) && check_permission(request, err));
+}
+
 bool gate_readmit(const Request *request, Error *err) {
-    const Route *route = request->route;
-    if (!needs_identity(route))
+    if (!route_needs_identity(request->route))
         return true;
     SCRATCH(scratch);
     Request again = *request;
@@ -199,11 +215,5 @@ bool gate_readmit(const Request *request, Error *err) {
     again.arena = scratch;
     if (!identify(&again, proof_of(&again), &flaw, err))
         return false;
-    if (flaw)
-        return forbid(flaw, err);
-    Permission permission = route->permission;
-    return route->guard != GUARD_POLICY ||
-           request_may(&again, permission.resource, filled_in(&again, permission.action).ptr,
-                       filled_in(&again, permission.object)) ||
-           forbid("the policy no longer allows this", err);
+    return flaw ? gate_forbid(&again, flaw, err) : check_permission(&again, err);
 }

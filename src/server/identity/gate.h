@@ -28,6 +28,5 @@ MUST_USE bool gate_forbid(Request *request, const char *reason, Error *err);
 /* For a GUARD_OWN route whose proof is missing or wrong: audits it, sets 401 and returns false.
  * `reason` is also the answer, and holds no secret. */
 MUST_USE bool gate_refuse(Request *request, const char *reason, Error *err);
-/* For a GUARD_OWN route that takes a token or a session in place of its proof. Follow it with
- * `request_require`. */
+/* The first half of `gate_admit`: who asks. */
 MUST_USE bool gate_authenticate(Request *request, Error *err);

@@ -107,11 +107,42 @@ static bool check_setting(const Value *value, Error *err) {
     return true;
 }
 
-StrList registration_names(Arena *arena) {
+typedef VEC(Registration) Registrations;
+
+static Registrations configured(Arena *arena) {
     const Value *entries = list_entries(arena, config_value(&setting_custom_executors));
+    Registrations all = {0};
+    for (size_t i = 0; i < entries->count && !tenancy_get(); i++) {
+        const Value *entry = entries->items[i];
+        Registration registration;
+        if (read_entry(arena, entry, folder_of(arena, entry), &registration,
+                       &(Error){.arena = arena}))
+            vec_push(arena, &all, registration);
+    }
+    return all;
+}
+
+StrList registration_names(Arena *arena) {
+    Registrations all = configured(arena);
     StrList names = {0};
-    for (size_t i = 0; i < entries->count && !tenancy_get(); i++)
-        vec_push(arena, &names, value_to_str(arena, map_get(entries->items[i], "name")));
+    for (size_t i = 0; i < all.count; i++)
+        vec_push(arena, &names, str_from(all.items[i].name));
+    return names;
+}
+
+const char *registration_advice(void) {
+    return tenancy_get() ? "; an Executor object registers one of your own"
+                         : "; `executors: {NAME: URL}` in muster.yml registers one of your own";
+}
+
+StrList registration_token_variables(Arena *arena) {
+    Registrations all = configured(arena);
+    StrList names = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        const SecretReference *token = &all.items[i].token_reference;
+        if (token->place && token->source == SECRET_FROM_ENVIRONMENT)
+            vec_push(arena, &names, str_from(token->place));
+    }
     return names;
 }
 

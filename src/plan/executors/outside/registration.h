@@ -18,6 +18,10 @@ typedef struct Registration {
 bool registration_find(Arena *arena, const Plan *plan, Str name, Registration *out);
 /* Those in muster.yml, which do not count under a Tenancy. */
 StrList registration_names(Arena *arena);
+/* To follow the name of an unknown executor. */
+const char *registration_advice(void);
+/* The environment variables from which the tokens of those in muster.yml come. */
+StrList registration_token_variables(Arena *arena);
 MUST_USE bool registration_check(const Registration *registration, Error *err);
 /* Absent if it has none. */
 MUST_USE bool registration_token(Job *job, const Registration *registration, Str *out, Error *err);
