@@ -15,7 +15,6 @@ from harness import Fleet, Project
 from image import image  # noqa: F401
 from operators import cluster_api, listener, new_space, operate, space  # noqa: F401
 from plans import Plans
-from pods import bare_image, start, volume  # noqa: F401
 from postgres import Postgres
 from pods import bare_image, operate_jobs, volume  # noqa: F401
 from resources import Resources
