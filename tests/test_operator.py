@@ -8,9 +8,9 @@ import urllib.request
 from operators import action, actions_of, config_map, eventually, plan_object
 
 
-def call(url, body=None, token=None, method=None):
+def call(url, body=None, token=None, method=None, **headers):
     """The answer's status and text."""
-    headers = {"Content-Type": "application/json"}
+    headers |= {"Content-Type": "application/json"}
     headers |= {"Authorization": f"Bearer {token}"} if token else {}
     data = None if body is None else json.dumps(body).encode()
     request = urllib.request.Request(url, data, headers, method=method)
@@ -230,7 +230,9 @@ def test_the_web_page_steers_plans_and_stores_nothing_of_its_own(operate, space,
     assert call(f"{first.url}/api/v1/plans", token=token)[0] == 404
     first.stop()
 
-    url = operate("--web", env=settings).url
+    url = operate("--web", env=settings | {"MUSTER_SERVER_BEHIND_TLS_PROXY": "true"}).url
+    assert call(f"{url}/auth/token", {"token": token}, Origin=url)[0] < 300
+    assert call(f"{url}/auth/token", {"token": token}, Origin="http://127.0.0.1:1")[0] == 403
     plan = f"{url}/api/v1/plans/{space.name}.shown"
     assert call(url)[0] == 200 and call(plan)[0] == 401
     assert "from-a-job" in call(f"{plan}/logs", token=token)[1]

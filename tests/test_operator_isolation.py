@@ -51,7 +51,9 @@ def test_the_operators_files_variables_and_ports_are_out_of_reach(
 ):
     own = project.write("own.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: own}}")
     accounts = {"MUSTER_OPERATOR_ALLOWED_SERVICE_ACCOUNTS": "deployer"}
-    operate("--allow-local-addresses=false", env=accounts)
+    space.let("itself", "cluster-admin", space)
+    itself = f"--as=system:serviceaccount:{space.name}:itself"
+    operator = operate("--allow-local-addresses=false", itself, env=accounts)
 
     def reading(template, **spec):
         return [listener.post("x", body=template)], spec
@@ -69,6 +71,7 @@ def test_the_operators_files_variables_and_ports_are_out_of_reach(
         ("getHostByName", *reading('{{ getHostByName "localhost" }}')),
         ("needs a git action", *reading("{{ .git.commit }}")),
         ("allowed_service_accounts", *reading("", serviceAccountName="admin")),
+        ("the operator's own service account", *reading("", serviceAccountName="itself")),
         ("must start with http", [action("x", "http", url=f"file://{own}")], {}),
         ("cannot use 'caFile'", [action("x", "webhook-wait", caFile=str(own))], {}),
     ]
@@ -90,3 +93,8 @@ def test_the_operators_files_variables_and_ports_are_out_of_reach(
         space.apply(plan_object(step["name"], [step]))
     eventually(lambda: len(space.get("jobs")) == len(in_jobs))
     assert not space.get("configmaps", "own") and not space.get("configmaps", "admin")
+
+    operator.stop()
+    for step in in_jobs:
+        space.delete("plans", step["name"])
+    eventually(lambda: not space.get("jobs"))

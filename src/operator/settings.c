@@ -91,7 +91,7 @@ SETTING(setting_watch_limit) = {
     .type = SETTING_INT,
     .env = WORDS("MUSTER_OPERATOR_WATCH_LIMIT"),
     .key = "operator.watch_limit",
-    .fallback = "40",
+    .fallback = "30",
     .check = config_check_positive,
     .summary = "How many kubernetes actions are watched for drift. Others are observed in turn.",
 };

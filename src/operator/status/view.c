@@ -72,7 +72,8 @@ static const Value *view_of_phase(const Viewing *viewing, const Phase *phase) {
         Course course = course_of_action(viewing, i);
         Value *view = view_of_course(arena, action->own_name, course);
         field_set_text(arena, view, "executor", action->executor_name);
-        field_set_number(arena, view, "attempts", viewing->state->actions[i].attempts);
+        /* Even if 0: `kubectl describe` sorts fields, and so each action starts with this one. */
+        map_set(arena, view, "attempts", value_int(arena, viewing->state->actions[i].attempts));
         list_push(arena, actions, view);
         add_to_phase(arena, &whole, action, course);
     }

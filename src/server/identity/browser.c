@@ -50,10 +50,17 @@ const char *visited_origin(const Request *request) {
         .ptr;
 }
 
+/* `kubectl port-forward` passes by the proxy that provides TLS, and browsers trust loopback. */
+static bool is_forwarded_port(const Request *request, const char *origin) {
+    Str plain = str_format(request->arena, "http://%.*s", STR_ARG(request_header(request, "Host")));
+    return http_is_loopback(origin) && http_same_origin(origin, plain.ptr);
+}
+
 bool origin_is_own(const Request *request) {
     const char *origin = request_header(request, "Origin").ptr;
     return !origin || http_same_origin(origin, visited_origin(request)) ||
-           http_same_origin(origin, server_url(request->server));
+           http_same_origin(origin, server_url(request->server)) ||
+           is_forwarded_port(request, origin);
 }
 
 /* A browser reads a backslash as a slash and skips tabs, so either could name another host. */
