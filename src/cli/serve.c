@@ -108,6 +108,8 @@ static bool announce(Arena *arena, const Server *server, Error *err) {
     buf_format(&text, "Listening on %s\n", server_address(server));
     if (link.ptr)
         buf_format(&text, "Sign in with this link, which works once: %s\n", link.ptr);
+    else
+        buf_add_c(&text, "`muster token link` prints a link to sign in with\n");
     display_line(DISPLAY_OUT, COLOR_NONE, buf_str(&text));
     display_flush();
     return true;

@@ -1,7 +1,7 @@
+#include "access/secret.h"
 #include "server/identity/browser.h"
 #include "server/identity/oidc/claims.h"
 #include "server/identity/oidc/id_token.h"
-#include "server/identity/secret.h"
 #include "server/identity/token_file.h"
 #include "value/json.h"
 

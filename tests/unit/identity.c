@@ -1,8 +1,8 @@
 #include "unit.h"
 
+#include "access/secret.h"
 #include "server/identity/browser.h"
 #include "server/identity/oidc/jose.h"
-#include "server/identity/secret.h"
 #include "server/identity/token_file.h"
 #include "value/json.h"
 

@@ -10,7 +10,15 @@ static bool has_candidates(const Supervisor *supervisor) {
     return supervisor->next_candidate < supervisor->candidates->count;
 }
 
-/* Most are being driven, and trying each one's lock would cost a round trip. */
+static const Value *without_own(const Supervisor *supervisor, const Value *rows) {
+    Value *others = list_new(supervisor->candidates_arena);
+    for (size_t i = 0; i < rows->count; i++)
+        if (!engine_drives(supervisor->engine, row_int(rows->items[i], 0)))
+            list_push(supervisor->candidates_arena, others, rows->items[i]);
+    return others;
+}
+
+/* Other servers may be driving most, and trying each one's lock would cost a round trip. */
 static const Value *without_driven(Arena *arena, Store *store, const Value *rows) {
     StrList names = {0};
     Value *undriven = list_new(arena);
@@ -37,7 +45,8 @@ static void search(Supervisor *supervisor) {
     if (!store_query(arena, supervisor->store, is_due ? unfinished : submitted,
                      &supervisor->candidates, &(Error){.arena = arena}))
         supervisor->candidates = &value_empty_list;
-    supervisor->candidates = without_driven(arena, supervisor->store, supervisor->candidates);
+    supervisor->candidates =
+        without_driven(arena, supervisor->store, without_own(supervisor, supervisor->candidates));
     supervisor->next_candidate = 0;
     supervisor->may_have_submissions = false;
     if (is_due)

@@ -1,10 +1,10 @@
 #include "server/hooks/event.h"
 
+#include "access/secret.h"
 #include "access/signature.h"
 #include "base/encoding.h"
 #include "base/utf8.h"
 #include "http/form.h"
-#include "server/identity/secret.h"
 #include "value/json.h"
 
 enum { TIMESTAMP_SLACK_SECONDS = 5 * 60 };

@@ -1,10 +1,10 @@
 #include "server/hooks/trigger.h"
 
+#include "access/secret.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/suggest.h"
 #include "plan/control.h"
-#include "server/identity/secret.h"
 
 enum { SUFFIX_LENGTH = 10, CAUSE_LIMIT = 1000 };
 

@@ -166,7 +166,7 @@ void exchange_hand_over(Exchange *exchange, void (*work)(Exchange *), void (*res
     exchange->resume = resume;
     exchange->is_with_workers = true;
     loop_set_timer(exchange->deadline, server->limits.handler_seconds);
-    workers_submit(server->workers, exchange);
+    lanes_submit(server->lanes, exchange);
 }
 
 void exchange_take_back(Exchange *exchange) {

@@ -1,19 +1,13 @@
 /* Allowances that refill with time. Requests and refusals have separate ones, and being refused too
  * often never stops a request with valid credentials, so strangers lock nobody out. */
+#include "server/allowance.h"
 #include "server/http/internal.h"
 
 /* Callers whose names hash alike share an allowance, which keeps the memory fixed. */
 enum { SLOT_COUNT = 4096 };
 enum { BURST_SECONDS = 5 };
 
-typedef struct {
-    double per_second, burst;
-} Rate;
-
 static const Rate refusal_rate = {.per_second = 1, .burst = 500};
-
-/* The moment at which it will be whole again. */
-typedef double Allowance;
 
 struct Floods {
     pthread_mutex_t lock;
@@ -27,12 +21,8 @@ Floods *floods_new(Arena *arena) {
 }
 
 static bool spend(Floods *floods, Allowance *allowance, Rate rate) {
-    double now = monotonic_seconds();
     pthread_mutex_lock(&floods->lock);
-    double whole_at = MAX(*allowance, now) + 1 / rate.per_second;
-    bool has_enough = whole_at - now <= rate.burst / rate.per_second;
-    if (has_enough)
-        *allowance = whole_at;
+    bool has_enough = allowance_spend(allowance, rate);
     pthread_mutex_unlock(&floods->lock);
     return has_enough;
 }

@@ -23,7 +23,7 @@ enum {
 
 typedef struct Exchange Exchange;
 typedef struct Connection Connection;
-typedef struct Workers Workers;
+typedef struct Lanes Lanes;
 typedef struct Floods Floods;
 typedef struct Metrics Metrics;
 typedef STAILQ_HEAD(ExchangeQueue, Exchange) ExchangeQueue;
@@ -42,7 +42,7 @@ struct Server {
     Limits limits;
     const Value *schemas;
     struct Gate *gate;
-    Workers *workers;
+    Lanes *lanes;
     Floods *floods;
     Metrics *metrics;
     pthread_t thread;
@@ -191,11 +191,11 @@ Str error_body(Arena *arena, int status, Str message);
 void reply_error(Request *request, int status, Str message);
 void json_write_compact(Buf *out, const Value *value);
 
-/* workers.c */
-MUST_USE bool workers_open(Server *server, Error *err);
-void workers_submit(Workers *workers, Exchange *exchange);
+/* lanes.c */
+MUST_USE bool lanes_open(Server *server, Error *err);
+void lanes_submit(Lanes *lanes, Exchange *exchange);
 /* Waits for all work, and gives each exchange back. */
-void workers_finish(Workers *workers);
+void lanes_finish(Lanes *lanes);
 
 /* stream.c */
 MUST_USE bool streams_open(Server *server, Error *err);

@@ -11,7 +11,7 @@ static void *run_loop(void *argument) {
     thread_ask_for_prompt_turns();
     libevent.event_base_dispatch(server->base);
     connections_close_all(server);
-    workers_finish(server->workers);
+    lanes_finish(server->lanes);
     return NULL;
 }
 
@@ -44,7 +44,7 @@ bool server_start(Arena *arena, Store *store, const ServerOptions *options, Serv
         !(options->callbacks_only ? gate_open_for_callbacks : gate_open)(own, store, &server->gate,
                                                                          err) ||
         !loop_open(server, err) || !tls_open(server, err) || !streams_open(server, err) ||
-        !workers_open(server, err))
+        !lanes_open(server, err))
         return false;
     server->is_running = thread_start(&server->thread, run_loop, server);
     return server->is_running || fail_errno(err, "cannot start a thread");

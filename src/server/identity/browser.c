@@ -1,6 +1,6 @@
 #include "server/identity/browser.h"
 
-#include "server/identity/secret.h"
+#include "access/secret.h"
 
 #include <ctype.h>
 

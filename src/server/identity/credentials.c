@@ -1,8 +1,8 @@
 #include "server/identity/credentials.h"
 
+#include "access/secret.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
-#include "server/identity/secret.h"
 #include "store/audit.h"
 #include "value/json.h"
 

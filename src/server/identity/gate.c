@@ -1,7 +1,7 @@
+#include "access/secret.h"
 #include "plan/tenancy.h"
 #include "server/identity/browser.h"
 #include "server/identity/internal.h"
-#include "server/identity/secret.h"
 #include "store/audit.h"
 
 bool gate_open_for_callbacks(Arena *arena, Store *store, Gate **out, Error *err) {
@@ -66,7 +66,9 @@ Proof proof_of(const Request *request) {
 const char *credential_flaw(Arena *arena, const Credential *credential, CredentialKind kind) {
     const char *noun = kind == CREDENTIAL_TOKEN ? "token" : "session";
     if (!credential->hash.ptr || credential->kind != kind)
-        return str_format(arena, "the %s is not known", noun).ptr;
+        return kind == CREDENTIAL_TOKEN
+                   ? "the token is not known; `muster token create` needs this server's --state"
+                   : "the session is not known";
     if (credential_is_active(credential))
         return NULL;
     return str_format(arena, "the %s of %s is %s", noun, credential->name.ptr,

@@ -2,19 +2,16 @@
 
 #include "base/interrupt.h"
 #include "base/thread.h"
+#include "server/allowance.h"
 #include "store/audit.h"
 
 #include <inttypes.h>
 #include <time.h>
 
-enum {
-    /* All unknown callers together get this many entries at once, and one more at this pace. */
-    ANONYMOUS_BURST = 200,
-    ANONYMOUS_PACE_SECONDS = 10,
-    TALLY_SECONDS = 60,
-    TALLY_LIMIT = 20,
-    QUOTE_LIMIT = 300,
-};
+enum { TALLY_SECONDS = 60, TALLY_LIMIT = 20, QUOTE_LIMIT = 300 };
+
+/* Of entries, for all unknown callers together. */
+static const Rate anonymous_rate = {.per_second = 0.1, .burst = 200};
 
 typedef struct {
     Str actor, first;
@@ -32,7 +29,7 @@ struct Refusals {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     bool is_closing;
-    double spent_until; /* the moment at which anonymous callers have their whole burst again */
+    Allowance anonymous;
     Tallies tallies;
 };
 
@@ -103,15 +100,6 @@ bool refusals_open(Arena *arena, Store *store, Refusals **out, Error *err) {
     return true;
 }
 
-static bool spend_anonymous_entry(Refusals *refusals) {
-    double now = monotonic_seconds();
-    double until = MAX(refusals->spent_until, now) + ANONYMOUS_PACE_SECONDS;
-    if (until > now + ANONYMOUS_BURST * ANONYMOUS_PACE_SECONDS)
-        return false;
-    refusals->spent_until = until;
-    return true;
-}
-
 static void count(Refusals *refusals, const AuditEntry *entry) {
     Tallies *tallies = &refusals->tallies;
     if (!tallies->arena) {
@@ -148,7 +136,7 @@ void refusals_add(Refusals *refusals, Request *request, Str plan, Str reason) {
     };
     bool is_single = request_note_refusal(request);
     pthread_mutex_lock(&refusals->lock);
-    is_single = is_single && (is_known || spend_anonymous_entry(refusals));
+    is_single = is_single && (is_known || allowance_spend(&refusals->anonymous, anonymous_rate));
     if (!is_single)
         count(refusals, &entry);
     pthread_mutex_unlock(&refusals->lock);

@@ -1,6 +1,6 @@
 #include "plan/executors/outside/callbacks.h"
 
-#include "base/encoding.h"
+#include "access/secret.h"
 #include "base/hash.h"
 #include "plan/executors/outside/masks.h"
 #include "plan/job/job.h"
@@ -8,9 +8,8 @@
 
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/random.h>
 
-enum { SECRET_SIZE = 32, ADDRESS_LIMIT = 2048, NOTES_LIMIT = 1 << 20 };
+enum { ADDRESS_LIMIT = 2048, NOTES_LIMIT = 1 << 20 };
 
 /* The same subject may be asked about again, so a question is also known by when it was put. */
 #define QUESTION "actions.tried || ' ' || actions.started_at"
@@ -158,12 +157,11 @@ bool callback_issue(Job *job, const Value *given, Issued *out, Error *err) {
     const char *own_address = callbacks_address(job->arena);
     const Plan *plan = job->inside->host->plan;
     Tenancy *tenancy = tenancy_get();
-    char bytes[SECRET_SIZE];
+    Str secret;
     if (!own_address)
         return fail(err, "nothing listens for its callback");
-    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
-        return fail_errno(err, "cannot make a callback's secret");
-    Str secret = hex_encode(job->arena, (Str){bytes, sizeof bytes});
+    if (!secret_new(job->arena, "", &secret, err))
+        return false;
     job_hide(job, secret);
     out->url = str_format(job->arena, "%s" CALLBACK_PATH "%s", own_address, secret.ptr);
     Str masks = masks_seal(job->arena, job->inside->host->secrets, given, secret);

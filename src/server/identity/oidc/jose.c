@@ -1,6 +1,6 @@
 #include "server/identity/oidc/jose.h"
 
-#include "server/identity/secret.h"
+#include "access/secret.h"
 #include "value/json.h"
 
 #include <openssl/core_names.h>

@@ -1,5 +1,6 @@
 #include "server/identity/oidc/provider.h"
 
+#include "access/secret.h"
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -7,7 +8,6 @@
 #include "config/config.h"
 #include "server/identity/oidc/claims.h"
 #include "server/identity/oidc/id_token.h"
-#include "server/identity/secret.h"
 #include "value/json.h"
 
 #include <pthread.h>

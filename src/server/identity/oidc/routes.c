@@ -1,9 +1,9 @@
 /* Signing in through the provider. Until that succeeds, only the browser's cookie knows of the
  * login, so strangers store nothing and any server can finish what another began. */
+#include "access/secret.h"
 #include "base/encoding.h"
 #include "server/identity/browser.h"
 #include "server/identity/internal.h"
-#include "server/identity/secret.h"
 
 /* It holds "SECRET.PLACE", and must come along when the provider sends the browser back. */
 static const CookieKind login_cookie = {"muster_login", "Lax", .seconds = 900};

@@ -1,4 +1,4 @@
-#include "server/identity/secret.h"
+#include "access/secret.h"
 
 #include "base/encoding.h"
 #include "base/hash.h"
