@@ -25,6 +25,7 @@ from lint import lint
 from page import page
 from plans import plans
 from resources import action, corpus
+from roles import roles
 from serve import serve
 from sizing import sizing
 from table import Table
@@ -170,6 +171,7 @@ ON_HOSTS = (
     new,
     wide,
     loop,
+    roles,
     tree,
     external,
     large,
@@ -207,6 +209,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--serve-rounds", type=int, default=10)
     parser.add_argument("--lint-project", type=Path, help="in place of a generated one")
     parser.add_argument("--corpus", type=Path, help="in place of a generated one")
+    parser.add_argument("--role-cases", type=Path, default=BENCH / "cases", help="see roles.py")
+    parser.add_argument("--mirror", type=Path, default=Path(), help="the repositories of those")
     options = parser.parse_args()
     options.workloads = options.workloads or list(WORKLOADS)
     for name in options.workloads:

@@ -40,6 +40,8 @@ def test_the_next_run_uses_the_same_login_unless_its_options_differ(project, fle
     for other in ("--ssh-extra-args=-oCompression=yes", "-eansible_ssh_args=-C"):
         assert login(other) != first
     assert len(list(sockets.iterdir())) == 2
+    named_like_a_flag = "--ssh-extra-args=-oSendEnv=web-server"
+    assert login(named_like_a_flag) == login(named_like_a_flag)
     unshared = "--ssh-extra-args=-oControlMaster=no"
     assert login(unshared) != login(unshared)
     project.tasks("- meta: reset_connection", on=fleet)

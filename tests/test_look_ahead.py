@@ -76,6 +76,35 @@ def test_nothing_is_changed_or_evaluated_for_a_task_that_is_never_reached(projec
         assert not (project.folder / "made").exists(), task
 
 
+def test_finding_files_and_setting_facts_void_nothing(project):
+    tasks = """
+        - find: {paths: .}
+        - getent: {database: passwd, key: root}
+        - stat: {path: a}
+        """
+    assert sent(project.tasks(tasks, "-vvvv")) == ["find"]
+    cached = {"ANSIBLE_CACHE_PLUGIN": "jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION": "a"}
+    assert sent(project.tasks(tasks, "-vvvv", env=cached)) == ["find", "stat"]
+
+
+def test_a_secret_task_or_one_for_another_host_is_not_sent_ahead(project):
+    tasks = "- ping:\n- {stat: {path: a}, no_log: true}"
+    assert sent(project.tasks(tasks, "-vvvv")) == ["ping", "stat"]
+    project.write(
+        "once.yml",
+        """
+        - hosts: all
+          gather_facts: false
+          tasks:
+            - ping:
+            - {fail: {}, when: inventory_hostname == 'a'}
+            - {stat: {path: a}, run_once: true}
+        """,
+    )
+    run = project.run("play", "once.yml", "-ia,b", "-clocal", "-f1", "-vvvv", code=2)
+    assert sent(run) == ["ping", "ping", "stat"]
+
+
 def test_a_change_that_is_not_reported_voids_the_answers(project):
     run = project.tasks(
         """

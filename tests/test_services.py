@@ -56,6 +56,48 @@ def test_a_restart_and_a_reload_always_change(project, host):
     assert not reload["changed"]
 
 
+def test_facts_give_each_unit_file_the_state_that_systemd_lists(project, host):
+    host.shell(
+        r"""
+        cd /lib/systemd/system
+        for name in bare wanted renamed amended hidden Shadowed many@ lasting; do
+            printf '[Service]\nExecStart=true\n' > $name.service
+        done
+        : > empty.service
+        mkdir amended.service.d
+        printf '[Install]\nWantedBy=a.target\n' > amended.service.d/install.conf
+        mkdir -p /run/systemd/system/a.target.wants /etc/systemd/system/a.target.wants
+        ln -s $PWD/wanted.service /run/systemd/system/a.target.wants
+        cd /etc/systemd/system
+        ln -s /lib/systemd/system/lasting.service a.target.wants
+        ln -s /lib/systemd/system/many@.service a.target.wants/many@one.service
+        ln -s /lib/systemd/system/renamed.service second-name.service
+        ln -s /dev/null hidden.service
+        printf '[Service]\nExecStart=true\n[Install]\nWantedBy=a.target\n' > Shadowed.service
+        """
+    )
+    found = outcome(project, {"service_facts": {}}, on=host)["ansible_facts"]["services"]
+    lines = host.shell("systemctl list-unit-files --type=service --no-legend").splitlines()
+    listed = dict(line.split()[:2] for line in lines)
+    assert listed["bare.service"] == "static" != listed["amended.service"]
+    assert {name: found[name]["status"] for name in listed} == listed
+
+
+def test_a_script_is_not_asked_for_its_status_ahead_of_its_task(project, host):
+    host.shell(
+        "printf '#!/bin/sh\\ntouch /run/asked' > /etc/init.d/nosy; chmod +x /etc/init.d/nosy"
+    )
+    task = "service: {name: nosy, state: started, use: service}"
+    host.shell("mv /run/systemd/system /run/systemd/hidden")
+    try:
+        project.tasks(f"- ping:\n- fail:\n- {task}", on=host, code=2)
+        host.shell("test ! -e /run/asked")
+        project.tasks(f"- ping:\n- {task}", on=host)
+        host.shell("test -e /run/asked")
+    finally:
+        host.shell("mv /run/systemd/hidden /run/systemd/system; rm /etc/init.d/nosy")
+
+
 def test_a_unit_is_enabled_through_another(project, host):
     host.shell(
         r"""

@@ -19,6 +19,14 @@ static bool user_mentions(const Route *route, const char *option) {
     return false;
 }
 
+static bool user_gives_flag(const Route *route, Str flag) {
+    for (LoginOption given = LOGIN_ARGS; given <= LOGIN_EXTRA_ARGS; given++)
+        for (Str rest = route->login[given], word; str_next_word(&rest, &word);)
+            if (str_starts_with(word, flag))
+                return true;
+    return false;
+}
+
 /* As in Ansible, `ssh_args` replaces the options that ask for a master. A password is asked of the
  * host in each run, as the socket's name could not tell a wrong one from the right one and stay
  * secret. */
@@ -26,7 +34,7 @@ static bool is_left_to_us(const Route *route) {
     return !route->local && !route->skips_sharing && !route->login[LOGIN_ARGS].ptr &&
            !route->login[LOGIN_PASSWORD].ptr && !user_mentions(route, "ControlMaster") &&
            !user_mentions(route, "ControlPersist") && !user_mentions(route, "ControlPath") &&
-           !user_mentions(route, "-S");
+           !user_gives_flag(route, S("-S"));
 }
 
 /* A run with another key, agent or jump host must not borrow this one's login. */

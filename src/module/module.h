@@ -44,7 +44,8 @@ enum {
     MODULE_FREE_FORM = 1 << 3, /* takes a command line as `_raw_params` */
     MODULE_INTERNAL = 1 << 4,  /* only an action calls it */
     MODULE_RUNS_ANOTHER = 1 << 5, /* its result is that of an external module, and stays as it is */
-    MODULE_AHEAD = 1 << 6, /* it looks quickly, and only at its own host, so it may be probed */
+    MODULE_AHEAD = 1 << 6,  /* it looks quickly, and only at its own host, so it may be probed */
+    MODULE_SURVEY = 1 << 7, /* it too only looks, but at too much for a probe */
 };
 
 typedef struct {
@@ -84,6 +85,8 @@ PRINTF_LIKE(2) void task_warn(Task *task, const char *format, ...);
 
 /* Ask only where there is something to do: that ends the observation, and with it a probe. */
 bool task_in_check_mode(const Task *task);
+/* Comes before running a program that may do more than look, whatever it is asked. */
+void task_end_observation(const Task *task);
 /* Comes before any use of HTTP or archives, and before any change. It fails in the small agent,
  * and the task then starts again in the full one. */
 MUST_USE bool task_need_libraries(Task *task, Error *err);

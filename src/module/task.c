@@ -50,15 +50,19 @@ static bool is_probe(const Task *task) {
     return task->observation && task->observation->is_probe;
 }
 
-bool task_in_check_mode(const Task *task) {
-    if (task->observation && !task->is_for_check)
+void task_end_observation(const Task *task) {
+    if (task->observation)
         task->observation->has_ended = true;
+}
+
+bool task_in_check_mode(const Task *task) {
+    if (!task->is_for_check)
+        task_end_observation(task);
     return task->is_for_check || is_probe(task);
 }
 
 bool task_need_libraries(Task *task, Error *err) {
-    if (task->observation)
-        task->observation->has_ended = true;
+    task_end_observation(task);
     if (is_probe(task))
         return fail(err, "a probe only looks at its host");
     task->needs_full_agent = !libraries_available;

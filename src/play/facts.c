@@ -2,6 +2,7 @@
 
 #include "base/draft.h"
 #include "base/path.h"
+#include "base/rehearsal.h"
 #include "config/config.h"
 #include "config/project.h"
 #include "value/json.h"
@@ -151,12 +152,16 @@ bool fact_cache_write(const HostState *host, Error *err) {
     if (!cache_path(scratch, host, &path, err))
         return false;
     const Value *facts = host->stored[STORED_FACTS].map;
+    if (!path || !facts)
+        return true;
     Buf text = {.arena = scratch};
     /* Facts include the host's environment, so only their owner may read them. */
-    return !path || !facts ||
-           (json_write(&text, facts, &(JsonStyle){.indent = "    ", .sort_keys = true}, err) &&
-            folder_make(path_parent(scratch, path), 0700, err) &&
-            file_publish(path, buf_str(&text), 0600, err));
+    bool written =
+        json_write(&text, facts, &(JsonStyle){.indent = "    ", .sort_keys = true}, err) &&
+        folder_make(path_parent(scratch, path), 0700, err) &&
+        file_publish(path, buf_str(&text), 0600, err);
+    world_note_change();
+    return written;
 }
 
 bool fact_cache_forget(HostState *host, Error *err) {

@@ -88,7 +88,7 @@ bool user_ensure_ssh_key(Task *task, const User *user, const UserAccount *accoun
     const char *name = user->ssh_key_file;
     if (!name)
         name = str_format(arena, ".ssh/id_%s", user->ssh_key_type).ptr;
-    if (name[0] != '/' && !task_in_check_mode(task) && !file_exists(account->home))
+    if (name[0] != '/' && !file_exists(account->home) && !task_in_check_mode(task))
         return fail(err, "User %s home directory does not exist", user->name);
     /* In check mode the account still has its old home, which a real run may not bring along. */
     const char *path =

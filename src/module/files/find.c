@@ -284,7 +284,7 @@ static bool find_apply(Task *task, const void *parsed, Error *err) {
 MODULE(module_find_files) = {
     .name = "find",
     .summary = "Lists the files that pass every given test.",
-    .flags = MODULE_CHECK | MODULE_READ_ONLY,
+    .flags = MODULE_CHECK | MODULE_READ_ONLY | MODULE_SURVEY,
     .args = ARGS(
         ARG_STRINGS(Find, paths, .required = true, .aliases = WORDS("name", "path"),
                     .help = "The folders to look in."),

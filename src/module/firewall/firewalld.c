@@ -102,12 +102,26 @@ static const char *named_zone(Arena *arena, const Firewalld *args) {
     return zone.len ? str_to_c(arena, zone) : NULL;
 }
 
+/* Without a zone, it is about the default one. */
+static bool query_item(const Firewall *firewall, Item item, Outcome *answer, Error *err) {
+    const char *question = str_format(firewall->task->arena, "query-%s", item.kind).ptr;
+    Argv argv = command(firewall, arg_is_given(firewall->zone), question, item.value);
+    return task_try(firewall->task, (Program){.argv = argv.items}, answer, err);
+}
+
+/* One question settles the usual case: the daemon runs, and has nothing to change. */
+static bool holds_at_runtime(Task *task, const Firewalld *args, Item item) {
+    Outcome answer;
+    return query_item(&(Firewall){task, args, STORE_RUNTIME, args->zone}, item, &answer,
+                      &(Error){.arena = task->arena}) &&
+           str_is(str_trim(answer.out), item.wanted ? "yes" : "no");
+}
+
 static bool ensure_item(const Firewall *firewall, Item item, Error *err) {
     Arena *arena = firewall->task->arena;
     Str kind = str_from(item.kind);
-    Argv query = command(firewall, true, str_format(arena, "query-%s", item.kind).ptr, item.value);
     Outcome answer;
-    if (!task_try(firewall->task, (Program){.argv = query.items}, &answer, err))
+    if (!query_item(firewall, item, &answer, err))
         return false;
     if (answer.status != 0 && answer.status != STATUS_NO)
         return fail(err, "%.*s", STR_ARG(str_trim(answer.err.len ? answer.err : answer.out)));
@@ -233,6 +247,10 @@ static bool firewalld_apply(Task *task, const void *given, Error *err) {
         args->permanent && is_plainly_stored(task->arena, named_zone(task->arena, args), item);
     if (stored && !args->immediate) {
         describe(task, args, item, false, true);
+        return true;
+    }
+    if (item.kind && (stored || !args->permanent) && holds_at_runtime(task, args, item)) {
+        describe(task, args, item, true, true);
         return true;
     }
     if (!task_try(task, (Program){.argv = WORDS("firewall-cmd", "--state")}, &state, err))

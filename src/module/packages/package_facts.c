@@ -77,7 +77,7 @@ static bool package_facts_apply(Task *task, const void *args, Error *err) {
 MODULE(module_package_facts) = {
     .name = "package_facts",
     .summary = "Lists the installed packages in the fact `packages`.",
-    .flags = MODULE_CHECK | MODULE_READ_ONLY,
+    .flags = MODULE_CHECK | MODULE_READ_ONLY | MODULE_SURVEY,
     .args = ARGS(
         ARG_STRINGS(
             PackageFacts, manager, .fallback = "auto",

@@ -55,6 +55,7 @@ static bool run_script(Task *task, const InitScript *script, const char *verb, O
         return fail_context(err, "arguments");
     Argv argv = argv_new(task->arena, init_script_path(task->arena, script->name), verb);
     argv_add_list(&argv, arguments);
+    task_end_observation(task);
     return task_try(task, (Program){.argv = argv.items, .folder = "/"}, outcome, err);
 }
 

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/path.h"
+#include "base/pool.h"
 #include "module/facts/distribution.h"
 #include "module/services/services.h"
 
@@ -58,16 +59,6 @@ static void add_openrc_scripts(Facts *services) {
     }
 }
 
-static bool list_services(Task *task, const char *command, Str *listing, Error *err) {
-    Outcome outcome;
-    Program systemctl = {.argv = WORDS("systemctl", command, "--type=service", "--all", "--plain",
-                                       "--no-legend", "--full")};
-    if (!task_run(task, &systemctl, &outcome, err))
-        return false;
-    *listing = outcome.out;
-    return true;
-}
-
 static void add_loaded_units(Facts *services, Str listing) {
     enum { NAME, LOAD_STATE, ACTIVE_STATE, SUB_STATE };
     for (Str line; str_next_line(&listing, &line);) {
@@ -83,20 +74,20 @@ static void add_loaded_units(Facts *services, Str listing) {
 }
 
 /* A unit that is not loaded is inactive, unless it is another name for one that is. */
-static void add_unit_files(Facts *services, Str listing) {
+static void add_unit_files(Facts *services, UnitFiles files) {
     Arena *arena = services->arena;
     Argv show = argv_new(arena, "systemctl", "show", "--property=ActiveState", "--");
     VEC(Facts) aliases = {0};
-    for (Str line, name, status; str_next_line(&listing, &line);) {
-        if (!str_next_word(&line, &name) || !str_next_word(&line, &status))
-            continue;
+    for (size_t i = 0; i < files.count; i++) {
+        Str name = str_from(files.items[i].name), status = files.items[i].state;
         Facts service = *services;
         bool is_template = str_contains(name, S("@."));
         if (!(service.map = (Value *)map_get_str(services->map, name))) {
             service = add_service(services, name, "systemd", is_template ? "unknown" : "inactive");
-            if (!is_template && str_is_one_of(status, WORDS("alias", "enabled", "static"))) {
+            if (!is_template && !files.items[i].is_regular &&
+                str_is_one_of(status, WORDS("alias", "enabled", "static"))) {
                 vec_push(arena, &aliases, service);
-                argv_add(&show, str_to_c(arena, name));
+                argv_add(&show, name.ptr);
             }
         }
         if (!str_is_one_of(value_text(map_get(service.map, "status")),
@@ -109,22 +100,63 @@ static void add_unit_files(Facts *services, Str listing) {
             fact_set_text(&aliases.items[i], "state", state);
 }
 
+static bool add_scripts(Facts *services, Error *err) {
+    if (openrc_is_installed())
+        add_openrc_scripts(services);
+    else if (process_find(services->arena, "chkconfig"))
+        return add_red_hat_scripts(services, err);
+    else
+        add_debian_scripts(services);
+    return true;
+}
+
+/* Scripts and systemd are both slow to tell, so systemd is asked meanwhile. */
+typedef struct {
+    Facts *services;
+    Task systemd; /* with an arena of its own */
+    Outcome loaded;
+    UnitFiles files;
+    Error *scripts_error, systemd_error;
+    bool has_scripts, has_units;
+} Inquiry;
+
+static void inquire(void *context, size_t index) {
+    Inquiry *inquiry = context;
+    Program list_units = {.argv = WORDS("systemctl", "list-units", "--type=service", "--all",
+                                        "--plain", "--no-legend", "--full")};
+    if (index == 0)
+        inquiry->has_scripts = add_scripts(inquiry->services, inquiry->scripts_error);
+    else
+        inquiry->has_units =
+            task_run(&inquiry->systemd, &list_units, &inquiry->loaded, &inquiry->systemd_error) &&
+            unit_files_list(&inquiry->systemd, &inquiry->files, &inquiry->systemd_error);
+}
+
+static bool add_scripts_and_units(Facts *services, Error *err) {
+    SCRATCH(threads);
+    Task *task = services->task;
+    Arena *own = arena_new();
+    Inquiry inquiry = {services,
+                       {.arena = own, .result = map_new(own)},
+                       .scripts_error = err,
+                       .systemd_error = {.arena = own}};
+    arena_adopt(task->arena, own);
+    pool_run(pool_new(threads), 2, 2, inquire, &inquiry);
+    if (!inquiry.has_scripts)
+        return false;
+    if (!inquiry.has_units) {
+        map_update(task->arena, task->result, inquiry.systemd.result);
+        return fail(err, "%s", inquiry.systemd_error.message.ptr);
+    }
+    add_loaded_units(services, inquiry.loaded.out);
+    add_unit_files(services, inquiry.files);
+    return true;
+}
+
 static bool service_facts_apply(Task *task, UNUSED const void *args, Error *err) {
     Facts services = {task, task->arena, map_new(task->arena)};
-    if (openrc_is_installed())
-        add_openrc_scripts(&services);
-    else if (!process_find(task->arena, "chkconfig"))
-        add_debian_scripts(&services);
-    else if (!add_red_hat_scripts(&services, err))
+    if (!(systemd_is_running() ? add_scripts_and_units : add_scripts)(&services, err))
         return false;
-    if (systemd_is_running()) {
-        Str loaded, files;
-        if (!list_services(task, "list-units", &loaded, err) ||
-            !list_services(task, "list-unit-files", &files, err))
-            return false;
-        add_loaded_units(&services, loaded);
-        add_unit_files(&services, files);
-    }
     if (services.map->count) {
         task_set_fact(task, "services", services.map);
     } else {

@@ -30,6 +30,17 @@ MUST_USE bool systemd_ensure(Task *task, const SystemdService *service, Error *e
 /* The map of what `systemctl show` printed. */
 Value *systemd_parse_properties(Arena *arena, Str text);
 
+typedef struct {
+    const char *name;
+    Str state;       /* "enabled", "static" and so on */
+    bool is_regular; /* it is known not to be another unit's alias */
+} UnitFile;
+
+typedef VEC(UnitFile) UnitFiles;
+
+/* The services of `systemctl list-unit-files`, in its order. */
+MUST_USE bool unit_files_list(Task *task, UnitFiles *files, Error *err);
+
 /* A service that a script in /etc/init.d runs. */
 typedef struct {
     const char *name, *pattern, *arguments;

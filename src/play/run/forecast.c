@@ -87,6 +87,10 @@ static const Value *take_answer(Batch *batch, const Route *route, Str request) {
     return NULL;
 }
 
+static void pause_longer(Forecast *forecast) {
+    forecast->pause = forecast->pause_left = MIN(2 * forecast->pause + 1, (size_t)LONGEST_PAUSE);
+}
+
 /* Looks further ahead while that pays, and less often while it does not. */
 static void retire(Forecast *forecast, Batch *batch) {
     if (!batch->arena)
@@ -96,9 +100,10 @@ static void retire(Forecast *forecast, Batch *batch) {
                         ? MAX(forecast->window, 4 * batch->used)
                         : MAX(2 * batch->used, forecast->window / 4);
     forecast->window = MIN(MAX(wanted, is_far ? FIRST_WINDOW : NARROWEST), (size_t)WIDEST);
-    forecast->pause =
-        batch->used || is_far ? 0 : MIN(2 * forecast->pause + 1, (size_t)LONGEST_PAUSE);
-    forecast->pause_left = forecast->pause;
+    if (batch->used || is_far)
+        forecast->pause = forecast->pause_left = 0;
+    else
+        pause_longer(forecast);
     arena_free(batch->arena);
     *batch = (Batch){0};
 }
@@ -109,9 +114,16 @@ static const Value *guess(Forecast *forecast, const Attempt *attempt, Arena *are
         forecast->pause_left--;
         return &value_empty_list;
     }
-    return scout_requests(arena, attempt,
-                          (ScoutLimits){MIN(forecast->window, MAX(share, (size_t)NARROWEST)),
-                                        MAX(forecast->round_trip, CHEAP_SECONDS)});
+    ScoutLimits limits = {MIN(forecast->window, MAX(share, (size_t)NARROWEST)),
+                          MAX(forecast->round_trip, CHEAP_SECONDS)};
+    size_t attempts;
+    const Value *requests = scout_requests(arena, attempt, limits, &attempts);
+    /* Such as in a long loop whose items each go to another delegate. */
+    if (!requests->count && attempts > NARROWEST) {
+        forecast->window = MAX(forecast->window / 4, (size_t)NARROWEST);
+        pause_longer(forecast);
+    }
+    return requests;
 }
 
 static bool call_host(Attempt *attempt, const Request *request, Value **result, Error *err) {
@@ -154,7 +166,7 @@ bool forecast_call(Attempt *attempt, Request request, Value **result, bool *was_
     Arena *arena = attempt->call.arena;
     *was_known = false;
     if (!config_bool(&setting_look_ahead) || attempt->scope.run->stepping ||
-        !request_may_go_ahead(attempt, &request))
+        !(request_may_go_ahead(attempt, &request) || request_only_reads(attempt, &request)))
         return call_host(attempt, &request, result, err);
     Batch *batch = batch_for(forecast_of(attempt->execution->host), attempt->route);
     const Value *answer =

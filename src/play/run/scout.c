@@ -25,6 +25,12 @@ static bool goes_on(const Scout *scout) {
            scout->attempts < ATTEMPTS_PER_REQUEST * scout->limits.requests;
 }
 
+bool request_only_reads(const Attempt *attempt, const Request *request) {
+    const Module *module = module_find(str_from(request->module));
+    return module && module->flags & MODULE_SURVEY && request->timeout <= 0 &&
+           !request->async_limit && !attempt->resolution.action;
+}
+
 bool request_may_go_ahead(const Attempt *attempt, const Request *request) {
     const Action *action = attempt->resolution.action;
     const Module *module = module_find(str_from(request->module));
@@ -42,13 +48,23 @@ static Value *assumed_result(Arena *arena) {
     return result;
 }
 
+/* A host must not learn the secrets of a task that it may never reach, nor what is meant for the
+ * first host only. */
+static bool is_withheld(const Scout *scout, const Attempt *attempt) {
+    const Step *step = attempt->scope.step;
+    return step != scout->origin->scope.step &&
+           (attempt->no_log || (value_truthy(step_raw(step, KEY_RUN_ONCE)) &&
+                                attempt->scope.host != attempt->scope.play_run->batch.items[0]));
+}
+
 bool scout_note_call(Scout *scout, Attempt *attempt, const Request *request, Value **result,
                      Error *err) {
     if (!request_may_go_ahead(attempt, request))
         return rehearsal_forbid(err);
     *result = assumed_result(attempt->call.arena);
     /* Another login or `become` is not started early. */
-    if (!route_equal(attempt->route, scout->origin->route) || rehearsal_is_spoiled())
+    if (!route_equal(attempt->route, scout->origin->route) || rehearsal_is_spoiled() ||
+        is_withheld(scout, attempt))
         return true;
     Value *encoded = value_string(scout->requests_arena,
                                   request_encode(attempt->call.arena, attempt->route, request));
@@ -179,7 +195,7 @@ static void scout_step(Scout *scout, const Step *step) {
     }
 }
 
-Value *scout_requests(Arena *arena, const Attempt *origin, ScoutLimits limits) {
+Value *scout_requests(Arena *arena, const Attempt *origin, ScoutLimits limits, size_t *attempts) {
     SCRATCH(scratch);
     const Execution *real = origin->execution;
     Scout scout = {scratch, origin, limits, arena, list_new(arena)};
@@ -196,5 +212,6 @@ Value *scout_requests(Arena *arena, const Attempt *origin, ScoutLimits limits) {
     rehearsal_end();
     for (size_t i = 0; i < scout.execution.pending.count; i++)
         store_clear(&scout.execution.pending.items[i].vars);
+    *attempts = scout.attempts;
     return scout.requests;
 }

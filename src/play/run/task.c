@@ -169,8 +169,6 @@ static bool store_vars(const Execution *execution, HostState *owner, StoredKind 
         if (kind == STORED_FACTS && !fact_cache_write(hosts.items[i], err))
             return false;
     }
-    if (kind == STORED_FACTS)
-        world_note_change();
     return true;
 }
 

@@ -53,12 +53,26 @@ static bool compare(Objects *objects, Object *object, Error *err) {
     return true;
 }
 
-static bool compare_if_missing(Objects *objects, Object *object, Error *err) {
+/* Only a hint: the server may spell a value in its own way, or add to a list. */
+static bool shows(const Value *live, const Value *declared) {
+    if (declared->kind != VALUE_MAP && declared->kind != VALUE_LIST)
+        return value_is_none(declared) || (live && value_equal(live, declared));
+    for (size_t i = 0; i < map_count(declared); i++)
+        if (!shows(map_get_str(live, value_text(declared->entries[i].key)),
+                   declared->entries[i].value))
+            return false;
+    for (size_t i = 0; i < list_count(declared); i++)
+        if (i >= list_count(live) || !shows(live->items[i], declared->items[i]))
+            return false;
+    return true;
+}
+
+static bool compare_if_suspect(Objects *objects, Object *object, Error *err) {
     SCRATCH(scratch);
     const Value *live = NULL;
     return (!object->is_located ||
             kube_find(scratch, objects->kube, &object->target, &live, err)) &&
-           (live || compare(objects, object, err));
+           ((live && shows(live, object->manifest)) || compare(objects, object, err));
 }
 
 static bool for_each_own(Objects *objects, bool (*visit)(Objects *, Object *, Error *),
@@ -72,9 +86,9 @@ static bool for_each_own(Objects *objects, bool (*visit)(Objects *, Object *, Er
 
 bool objects_compare(Objects *objects, Error *err) {
     Job *job = objects->job;
-    /* What is missing does not wait for the dry runs of hundreds of others. Restoring it brings
-     * another observation. */
-    if (job->is_healing && !for_each_own(objects, compare_if_missing, err))
+    /* What is missing or plainly edited does not wait for the dry runs of hundreds of others.
+     * Restoring it brings another observation. */
+    if (job->is_healing && !for_each_own(objects, compare_if_suspect, err))
         return false;
     return (job->is_healing && job->differs) || for_each_own(objects, compare, err);
 }
