@@ -106,6 +106,39 @@ def test_cancel_retry_and_delete(operate, space, listener):
     assert listener.paths == ["/flaky", "/flaky", "/held", "/held", "/held"]
 
 
+def test_a_cancellation_wins_over_an_edit_and_a_retry_that_wait(operate, space, listener):
+    operate()
+    space.apply(plan_object("busy", [listener.post("held")]))
+    eventually(lambda: listener.paths)
+    space.run(plan_object("busy", [listener.post("held"), listener.post("never")]), "Pending")
+    space.ask("busy", "retry", "1")
+    space.ask("busy", "cancel", "1")
+    space.until("busy", "Cancelled")
+    assert listener.paths == ["/held"]
+
+
+def test_the_job_of_an_action_that_was_removed_meanwhile_is_ended(operate, space, cluster):
+    leader = operate(
+        env={
+            "MUSTER_JOBS_IMAGE": cluster.image,
+            "MUSTER_JOBS_REQUESTS": "cpu=999",
+            "MUSTER_JOBS_LIMITS": "cpu=999",
+        }
+    )
+    space.apply(plan_object("changed", [action("old", "shell", script="true")]))
+    eventually(lambda: space.get("jobs"))
+    leader.kill()
+    space.apply(plan_object("changed", [config_map("new")]))
+    operate()
+    space.until("changed", "Succeeded")
+    eventually(lambda: not space.get("jobs"))
+
+
+def test_a_setting_that_it_cannot_obey_is_refused(project, mock_cluster):
+    refused = project.run("operator", env={"MUSTER_SERVER_PREVENT_SELF_APPROVAL": "true"}, code=5)
+    assert "prevent_self_approval" in refused.err
+
+
 def test_invalid_plans_say_why_and_harm_no_other(operate, space, listener):
     operate(env={"MUSTER_ALLOWED_EXECUTORS": "http,shell,pause", "MUSTER_ALLOWED_COMMANDS": "make"})
     good = listener.post("good")
@@ -151,8 +184,8 @@ def test_what_a_plan_gets_back_stays_within_its_room(operate, space, listener):
 
 
 def test_an_approval_counts_once_and_only_for_what_waits(operate, space, project, listener):
-    def decide(name, request, approved=True):
-        spec = {"plan": "gated", "request": request, "approved": approved, "approver": "ana"}
+    def decide(name, request, approved=True, by="ana"):
+        spec = {"plan": "gated", "request": request, "approved": approved, "approver": by}
         space.add("Approval", name, spec=spec)
         return eventually(lambda: space.get("approvals", name).get("status"))["state"]
 
@@ -164,6 +197,7 @@ def test_an_approval_counts_once_and_only_for_what_waits(operate, space, project
     space.apply(plan)
     requests = [next_request()]
     assert decide("guess", "0" * 32) == "Refused"
+    assert decide("own", requests[0], by=f"system:serviceaccount:{space.name}:default") == "Refused"
     assert decide("no", requests[0], approved=False) == "Accepted"
     assert "rejected by ana" in space.until("gated", "Failed")["message"]
     space.ask("gated", "retry", "1")

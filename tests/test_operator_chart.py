@@ -145,7 +145,7 @@ def test_a_whole_delivery(install, cluster, space, new_space, project, volume, b
 def test_roles_and_admission_policies(install, cluster, space, project):
     system = install()
     operator = f"system:serviceaccount:{system.name}:{space.name}"
-    for user, role in (("eddie", "editor"), ("ana", "approver")):
+    for user, role in (("eddie", "editor"), ("ana", "approver"), ("reg", "registrar")):
         cluster.kubectl(
             "create", "rolebinding", user, f"--clusterrole={space.name}-{role}", f"--user={user}"
         )
@@ -181,6 +181,9 @@ def test_roles_and_admission_policies(install, cluster, space, project):
         "ana", approval | {"spec": spec | {"approver": "boss"}}
     )
     assert "cannot create" in refusal(operator, {"apiVersion": "v1", "kind": "Secret"})
+    desk = {"url": "http://127.0.0.1:1", "tokenSecretRef": {"name": "any", "key": "token"}}
+    assert "verb get on the Secret" in refusal("reg", approval | {"kind": "Executor", "spec": desk})
+    assert not refusal("reg", approval | {"kind": "Executor", "spec": {"url": desk["url"]}})
     assert not refusal("ana", approval)
     space.until("greeter", "Succeeded")
     assert space.get("configmaps", "greeting")["data"] == {"text": "Hello, world"}

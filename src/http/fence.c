@@ -20,8 +20,13 @@ bool fence_check_request(const HttpRequest *request, Error *err) {
            fail_as(err, ERROR_FORBIDDEN, (Pos){0}, "this request may use no file of this machine");
 }
 
-/* 0.0.0.0/8 also leads to this machine, and clouds give out credentials in 169.254.0.0/16. */
+/* 0.0.0.0/8 also leads to this machine, and clouds give out credentials in 169.254.0.0/16 or at
+ * addresses of their own. */
 static bool is_local_version_4(const uint8_t *bytes) {
+    static const uint8_t cloud_metadata[][4] = {{100, 100, 100, 200}, {168, 63, 129, 16}};
+    for (size_t i = 0; i < COUNT_OF(cloud_metadata); i++)
+        if (memcmp(bytes, cloud_metadata[i], sizeof *cloud_metadata) == 0)
+            return true;
     return bytes[0] == 0 || bytes[0] == IN_LOOPBACKNET || (bytes[0] == 169 && bytes[1] == 254);
 }
 

@@ -1,6 +1,7 @@
 #include "operator/operator.h"
 
 #include "base/thread.h"
+#include "config/config.h"
 #include "operator/pod.h"
 #include "operator/settings.h"
 #include "operator/term/term.h"
@@ -93,6 +94,11 @@ bool operator_run(Kube *kube, Error *err) {
     uname(&system);
     Candidate self = {kube_vary(arena, kube, operator_settings().lease_namespace, 0),
                       str_format(arena, "%s_%08x", system.nodename, arc4random())};
+    if (config_bool(config_find(S("SERVER_PREVENT_SELF_APPROVAL"))))
+        return fail_as(
+            err, ERROR_USAGE, (Pos){0},
+            "the operator does not know who has edited a Plan, so it cannot obey "
+            "server.prevent_self_approval: give editing and approving to different people");
     spare_memory();
     interrupt_watch();
     if (!pod_answer_probes(arena, err) || !learn_user(arena, &self, err))

@@ -4,19 +4,28 @@
 #include "operator/term/term.h"
 #include "plan/control.h"
 
+static bool acts_as(Arena *arena, const Plan *plan, Str user) {
+    for (size_t i = 0; i < plan->actions.count; i++)
+        if (str_is(user, delegate_user(arena, plan, &plan->actions.items[i])))
+            return true;
+    return false;
+}
+
 static bool find_asking(Arena *arena, Term *term, Tenant *tenant, Str request, Str *action,
-                        Token *subject, Error *err) {
+                        Decision *decision, Error *err) {
     SCOPED(tenant_unlock) Tenant *locked = tenant_lock(tenant);
     SCOPED(transaction_end) Transaction transaction = {0};
     PlanState state;
     if (!locked->object.is_stored ||
         !mirror_read_state(arena, term, tenant, &transaction, &state, err))
         return fail(err, "the plan is not running");
+    if (acts_as(arena, state.plan, decision->actor))
+        return fail(err, "a plan cannot be approved by a service account that it acts as");
     for (size_t i = 0; i < state.plan->actions.count; i++)
         if (request.len &&
             str_is(request, view_approval_request(&state, i, locked->object.uid).text)) {
             *action = state.plan->actions.items[i].name;
-            *subject = state.actions[i].tried;
+            decision->subject = state.actions[i].tried;
             return true;
         }
     return fail(err, "nothing waits for this request: see the Plan's status.waitingForApproval");
@@ -31,8 +40,8 @@ static bool decide(Arena *arena, Term *term, const Value *object, Str *message, 
                          .comment = object_text(object, "spec.comment")};
     if (!tenant)
         return fail(err, "there is no Plan '%.*s' in this namespace", STR_ARG(name));
-    if (!find_asking(arena, term, tenant, object_text(object, "spec.request"), &action,
-                     &decision.subject, err) ||
+    if (!find_asking(arena, term, tenant, object_text(object, "spec.request"), &action, &decision,
+                     err) ||
         !plan_decide(arena, term->store, key, action, decision, &action, err))
         return false;
     *message = str_format(arena, "%s %s", decision.approved ? "approved" : "rejected", action.ptr);

@@ -90,17 +90,22 @@ static bool submit_if_new(Term *term, Tenant *tenant, const Plan *plan, Str prob
     return true;
 }
 
-/* While a submission waits to be taken up, this fails and is tried again. */
-static bool retry_if_asked(Term *term, Tenant *tenant, const Plan *plan, Token request,
+static bool is_new_request(Token request, Token handled) {
+    return token_is_set(request) && !token_equal(request, handled);
+}
+
+/* While a submission waits to be taken up, this fails and is tried again. A cancellation wins. */
+static bool retry_if_asked(Term *term, Tenant *tenant, const Plan *plan, Requests asked,
                            Error *err) {
     SCOPED(transaction_end) Transaction transaction = {0};
-    bool is_asked = token_is_set(request) && !token_equal(request, tenant->object.handled.retry);
+    bool is_asked = is_new_request(asked.retry, tenant->object.handled.retry) &&
+                    !is_new_request(asked.cancel, tenant->object.handled.cancel);
     if (is_asked && !tenant->is_invalid &&
         !(transaction_begin(&transaction, term->store, err) &&
           plan_submit(&transaction, plan, (Submission){ACTOR, .retry = true}, err) &&
           plan_commit(&transaction, err)))
         return false;
-    tenant->object.handled.retry = request;
+    tenant->object.handled.retry = asked.retry;
     return true;
 }
 
@@ -116,7 +121,7 @@ static bool take_up(Term *term, Tenant *tenant, const Value *object, Error *err)
         set_text(&known->version, str_from(kube_metadata(object, "resourceVersion")));
     const Plan *plan = admission_load(arena, object, &problems);
     if (!known->is_unreadable && submit_if_new(term, tenant, plan, buf_str(&problems), object, err))
-        return retry_if_asked(term, tenant, plan, requests_of(object).retry, err);
+        return retry_if_asked(term, tenant, plan, requests_of(object), err);
     if (known->is_unreadable)
         known->generation = object_number(object, "metadata.generation");
     return known->is_unreadable;

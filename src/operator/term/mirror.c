@@ -57,15 +57,19 @@ static Value *view_of_trouble(Arena *arena, const char *state, Str message) {
     return status;
 }
 
-static bool read_efforts(Arena *arena, Store *store, int64_t plan_id, StrList *out, Error *err) {
+/* Once valid content is being driven, nobody follows the Job of an action that it lacks. */
+static bool read_efforts(Arena *arena, Store *store, const PlanState *state, bool is_valid,
+                         StrList *out, Error *err) {
+    bool is_driven = is_valid && !state->record.submission.len;
     const Value *rows;
-    if (!store_query(
-            arena, store,
-            SQL("SELECT effort FROM actions WHERE plan_id = $1 AND effort <> ''", sql_int(plan_id)),
-            &rows, err))
+    if (!store_query(arena, store,
+                     SQL("SELECT effort, name FROM actions WHERE plan_id = $1 AND effort <> ''",
+                         sql_int(state->record.id)),
+                     &rows, err))
         return false;
     for (size_t i = 0; i < rows->count; i++)
-        vec_push(arena, out, row_text(rows->items[i], 0));
+        if (!is_driven || map_get_str(state->plan->indexes, row_text(rows->items[i], 1)))
+            vec_push(arena, out, row_text(rows->items[i], 0));
     return true;
 }
 
@@ -76,7 +80,7 @@ static bool take_snapshot(Arena *arena, Term *term, Tenant *tenant, Snapshot *ou
     Str checkpoint;
     if (!mirror_read_state(arena, term, tenant, &transaction, &state, err) ||
         !checkpoint_make(arena, &transaction, &state, known->handled, &checkpoint, err) ||
-        !read_efforts(arena, term->store, state.record.id, &out->open_efforts, err))
+        !read_efforts(arena, term->store, &state, !known->problems.len, &out->open_efforts, err))
         return false;
     transaction_end(&transaction);
     out->status = known->problems.len ? view_of_trouble(arena, "Invalid", buf_str(&known->problems))
