@@ -13,8 +13,8 @@ INSTALL_NODE = command -v npm >/dev/null || scripts/install-packages node
 # $(call build,FOLDER,CMAKE FLAGS,TARGETS)
 define build
 @command -v cmake >/dev/null || { echo "cmake is missing: run 'make setup' first" >&2; exit 1; }
-@cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null
-@cmake --build $(1) --target $(3)
+@mkdir -p $(1) && flock $(1) cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null
+@flock $(1) cmake --build $(1) --target $(3)
 endef
 
 # $(call run_tests,FOLDER,PYTEST FLAGS)
@@ -24,7 +24,7 @@ MUSTER_BUILD=$(1) $(PYTHON) -m pytest -q -rfEs --numprocesses $(WORKERS) $(2) $(
 endef
 
 .NOTPARALLEL:
-.PHONY: all setup demo test test-setup test-plain test-sanitized fuzz lint format install package image bench docs screenshot clean
+.PHONY: all setup demo test test-setup test-plain test-sanitized fuzzers fuzz lint format install package image bench docs screenshot clean
 
 all:
 	$(call build,$(BUILD),-DMUSTER_CROSS_AGENT=ON -DMUSTER_WERROR=$(WERROR),muster)
@@ -56,8 +56,10 @@ test-sanitized: test-setup
 	$(call build,$(BUILD)-asan,-DMUSTER_SANITIZE=ON,muster unit-tests)
 	$(call run_tests,$(BUILD)-asan,-k "not aarch64" -m "not plain_only")
 
-fuzz: test-setup
+fuzzers: test-setup
 	$(call build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DMUSTER_SANITIZE=ON -DMUSTER_FUZZ=ON,fuzzers)
+
+fuzz: fuzzers
 	@scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS)
 
 lint: test-setup all

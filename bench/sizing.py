@@ -36,7 +36,9 @@ def read_costs(pid: int) -> Costs:
     costs.muster_descriptors = len(os.listdir(own / "fd"))
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            if (process / "exe").resolve().name == "ssh" and (process / "cwd").samefile(own / "cwd"):
+            if (process / "exe").resolve().name == "ssh" and (process / "cwd").samefile(
+                own / "cwd"
+            ):
                 costs.ssh_cpu_ms += int((process / "schedstat").read_text().split()[0]) / 1e6
                 costs.ssh_memory_kb += kilobytes(process / "smaps_rollup", "Pss_Anon")
                 costs.ssh_memory_kb += kilobytes(process / "status", "VmPTE")

@@ -25,6 +25,7 @@ from server import Server
 # Their time goes to other programs, or to work that is the same in every build.
 SLOW_FILES = re.compile(
     r"test_(collections|firewalls|goherence_example|graphql_faults|package_\w+|page|python_\w+|sprig"
+    r"|access_\w+|custom_executors|postgres\w*|serve\w+|triggers|webhook_wait|operator\w*|plan_remote"
     r"|system_tools|plan_(crashes|git|images|trivy))\.py"
 )
 # The tests of plans that also run on PostgreSQL. With MUSTER_TEST_POSTGRES=all, all do.

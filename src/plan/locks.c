@@ -24,7 +24,8 @@ bool records_fail_driven(const PlanRecord *record, Error *err) {
     return fail_as(err, ERROR_CONFLICT, (Pos){0},
                    "the plan %.*s is already being run by %s; wait, or end that with `muster plan "
                    "cancel %.*s`",
-                   STR_ARG(record->name), record->driver.len ? record->driver.ptr : "another process",
+                   STR_ARG(record->name),
+                   record->driver.len ? record->driver.ptr : "another process",
                    STR_ARG(record->name));
 }
 

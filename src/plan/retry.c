@@ -14,9 +14,10 @@ static bool check_way_is_free(const PlanState *state, size_t named, Error *err) 
                          actions[i].phase == actions[named].phase);
         if (i != named && stops_it && state->actions[i].status == PLAN_FAILED &&
             !actions[i].is_remedy && !actions[named].is_remedy)
-            return fail_as(err, ERROR_CONFLICT, (Pos){0},
-                        "%s has failed too, and would stop %s: `muster plan retry %s` retries both",
-                        actions[i].name.ptr, actions[named].name.ptr, state->plan->name.ptr);
+            return fail_as(
+                err, ERROR_CONFLICT, (Pos){0},
+                "%s has failed too, and would stop %s: `muster plan retry %s` retries both",
+                actions[i].name.ptr, actions[named].name.ptr, state->plan->name.ptr);
     }
     return true;
 }
@@ -24,7 +25,7 @@ static bool check_way_is_free(const PlanState *state, size_t named, Error *err) 
 bool retry_check(const PlanState *state, size_t named, Error *err) {
     if (!has_gone_wrong(state->actions[named].status))
         return fail_as(err, ERROR_CONFLICT, (Pos){0}, "%s is %s, so there is nothing to retry",
-                    state->plan->actions.items[named].name.ptr,
-                    plan_status_names[state->actions[named].status]);
+                       state->plan->actions.items[named].name.ptr,
+                       plan_status_names[state->actions[named].status]);
     return check_way_is_free(state, named, err);
 }

@@ -38,7 +38,8 @@ static bool check_retry(Arena *arena, Store *store, PlanState *state, Str retrie
 }
 
 /* With the same content, and not about to be cancelled. */
-static bool is_under_way(Arena *arena, Store *store, const PlanState *state, bool *out, Error *err) {
+static bool is_under_way(Arena *arena, Store *store, const PlanState *state, bool *out,
+                         Error *err) {
     const PlanRecord *record = &state->record;
     const char *folder = state->plan->source.folder;
     PlanSource stored;
@@ -81,8 +82,9 @@ bool plan_submit(const Transaction *transaction, const Plan *plan, Submission su
                         .event = S("Submitted"),
                         .plan = plan->name,
                         .action = submission.retried,
-                        .detail = str_format(scratch, "%s, digest %s%s", plan->source.file,
-                                             plan->digest.text, submission.retry ? ", to retry" : "")};
+                        .detail =
+                            str_format(scratch, "%s, digest %s%s", plan->source.file,
+                                       plan->digest.text, submission.retry ? ", to retry" : "")};
     return (submission.retry ? check_retry(scratch, store, &state, submission.retried, err)
                              : is_under_way(scratch, store, &state, &goes_on, err)) &&
            records_write_source(scratch, store, plan, submission.actor, &state.record, err) &&

@@ -15,8 +15,12 @@ bool shard_parse(Arena *arena, Str text, RunShard **out, Error *err) {
         !str_to_unsigned(second, &count) || number < 1 || number > count)
         return fail_as(err, ERROR_USAGE, (Pos){0}, "--shard takes NUMBER/COUNT, from 1/8 to 8/8");
     *out = arena_one(arena, RunShard);
-    **out = (RunShard){number - 1, count, map_new(arena), map_new(arena),
-                       .lock = PTHREAD_MUTEX_INITIALIZER, .refusal.arena = arena_new()};
+    **out = (RunShard){number - 1,
+                       count,
+                       map_new(arena),
+                       map_new(arena),
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .refusal.arena = arena_new()};
     arena_adopt(arena, (*out)->refusal.arena);
     return true;
 }
@@ -116,7 +120,8 @@ const Value *shard_guard_variable(const Scope *scope, Arena *arena, Str name) {
         error_set(&err, ERROR_GENERAL, (Pos){0}, SHARD_REFUSAL "%.*s", STR_ARG(name));
     else if (scope->host && !is_known(shard, scope, arena, name))
         error_set(&err, ERROR_GENERAL, (Pos){0},
-                  SHARD_REFUSAL "hostvars reads '%.*s' of %s, which only that host's shard can know",
+                  SHARD_REFUSAL
+                  "hostvars reads '%.*s' of %s, which only that host's shard can know",
                   STR_ARG(name), host_name(scope->host).ptr);
     else
         return NULL;
@@ -145,8 +150,9 @@ bool shard_guard_store(const RunShard *shard, const Step *step, const Value *var
         const Value *name = vars->entries[i].key;
         if (map_lookup(shard->in_inventory, name) && !map_lookup(shard->set_by_tasks, name))
             return fail_at(err, step->pos,
-                           SHARD_REFUSAL "%s:%u: it sets '%s', which other shards may read from the "
-                                   "inventory through hostvars",
+                           SHARD_REFUSAL
+                           "%s:%u: it sets '%s', which other shards may read from the "
+                           "inventory through hostvars",
                            step->pos.file, step->pos.line, value_text(name).ptr);
     }
     return true;

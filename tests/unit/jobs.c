@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 UNIT(jobs_no_part_of_a_log_passes_for_a_note) {
-    static const char *const pieces[] = {"@muster:", "{\"result\": {\"a\": 1}}", "\n", "@", "\\",
-                                         "muster:",  "\\u0040",                  "\"", "é"};
+    static const char *const pieces[] = {
+        "@muster:", "{\"result\": {\"a\": 1}}", "\n", "@", "\\", "muster:", "\\u0040", "\"", "é"};
     unsigned seed = 11;
     for (int round = 0; round < 500; round++) {
         Buf log = {.arena = arena}, sent = {.arena = arena}, heard = {.arena = arena};

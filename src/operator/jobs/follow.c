@@ -103,9 +103,9 @@ static bool follow(Follower *follower) {
         PodState pod;
         if (!pod_await(arena, run, follower->shard, &pod, &follower->err))
             return false;
-        bool is_read = !pod.has_log || kube_follow_log(run->jobs->kube,
-                                                       name_target(run->jobs, KIND_POD, pod.name),
-                                                       &log, &problem);
+        bool is_read = !pod.has_log ||
+                       kube_follow_log(run->jobs->kube, name_target(run->jobs, KIND_POD, pod.name),
+                                       &log, &problem);
         if (follower->result)
             return !object_flag(follower->result, "wasStopped") || explain_stop(follower);
         if (is_read && pod.has_ended)
@@ -113,7 +113,8 @@ static bool follow(Follower *follower) {
         bool is_hopeless = !is_read && (pod.has_ended || problem.kind == ERROR_FORBIDDEN);
         give_up = !is_hopeless ? 0 : give_up > 0 ? give_up : deadline_after(UNREADABLE_SECONDS);
         if (is_hopeless && monotonic_seconds() > give_up)
-            return fail(&follower->err, "its outcome is unknown, as its Pod's log cannot be read: %s",
+            return fail(&follower->err,
+                        "its outcome is unknown, as its Pod's log cannot be read: %s",
                         problem.message.ptr);
         if (!interruptible_sleep(RETRY_PAUSE_SECONDS, &follower->err))
             return false;
@@ -163,7 +164,8 @@ static Shard take_result(Job *job, const Follower *follower) {
 static bool merge(JobRun *run, const Shard *shards, Error *err) {
     SCRATCH(scratch);
     Buf summary = {.arena = scratch};
-    bool done = run->job->inside->action->executor->merge(run->job, shards, run->shards, &summary, err);
+    bool done =
+        run->job->inside->action->executor->merge(run->job, shards, run->shards, &summary, err);
     logs_add(run, buf_str(&summary));
     return done;
 }
@@ -186,7 +188,7 @@ bool follow_job(JobRun *run, bool *has_ended, Error *err) {
     if (run->shards)
         return merge(run, shards, err);
     job->message = shards->message;
-    job->outputs = map_count(shards->outputs) ? map_clone(job->arena, shards->outputs)
-                                              : map_new(job->arena);
+    job->outputs =
+        map_count(shards->outputs) ? map_clone(job->arena, shards->outputs) : map_new(job->arena);
     return !shards->error.ptr || fail(err, "%.*s", STR_ARG(shards->error));
 }

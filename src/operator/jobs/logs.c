@@ -39,9 +39,9 @@ void logs_keep(JobRun *run) {
     field_set_text(arena, labels, LABEL_LOG, S("true"));
     const Value *data = MAP_OF(arena, {"action", value_string(arena, action->name)},
                                {"log", value_borrow(arena, buf_str(&run->log))});
-    KubeWrite write = {KUBE_APPLY,
-                       owned_object(arena, run->jobs, &target, labels, MAP_OF(arena, {"data", data})),
-                       .force = true};
+    KubeWrite write = {
+        KUBE_APPLY, owned_object(arena, run->jobs, &target, labels, MAP_OF(arena, {"data", data})),
+        .force = true};
     Error err = {.arena = arena};
     if (!kube_write(arena, run->jobs->kube, &target, &write, NULL, &err))
         job_log(run->job, "the log is not kept: %s", err.message.ptr);

@@ -23,8 +23,8 @@ static Str simplified(Arena *arena, Str text, size_t limit, Str others) {
 
 const char *name_object(Arena *arena, const PlanJobs *jobs, Str action, Str salt,
                         const char *suffix) {
-    Token hash = token_of(str_format(arena, "%s %.*s %.*s", jobs->owner.uid, STR_ARG(action),
-                                     STR_ARG(salt)));
+    Token hash = token_of(
+        str_format(arena, "%s %.*s %.*s", jobs->owner.uid, STR_ARG(action), STR_ARG(salt)));
     Str phase, own;
     str_cut(action, S("/"), &phase, &own);
     own = simplified(arena, own, ACTION_PART, S(""));
@@ -64,8 +64,9 @@ const Value *plan_reference(Arena *arena, const PlanJobs *jobs) {
 
 Value *owned_object(Arena *arena, const PlanJobs *jobs, const KubeTarget *target,
                     const Value *labels, const Value *content) {
-    const Value *metadata = MAP_OF(arena, {"labels", labels},
-                                   {"ownerReferences", LIST_OF(arena, plan_reference(arena, jobs))});
+    const Value *metadata =
+        MAP_OF(arena, {"labels", labels},
+               {"ownerReferences", LIST_OF(arena, plan_reference(arena, jobs))});
     Value *object =
         map_merge_deep(arena, object_new_at(arena, target), MAP_OF(arena, {"metadata", metadata}));
     return map_merge_deep(arena, object, content);

@@ -36,14 +36,15 @@ bool order_write(Job *job, JobStep step, size_t shards, const char *workspace, B
     Value *inputs = map_clone(arena, inside->root);
     map_remove_c(inputs, "vars");
     map_remove_c(inputs, "secrets");
-    const Value *order = MAP_OF(
-        arena, {"file", value_c_string(arena, source->file)},
-        {"plan", value_string(arena, source->text)}, {"overrides", source->overrides},
-        {"settings", describe_settings(arena)}, {"action", value_string(arena, inside->action->name)},
-        {"acts", value_bool(step == JOB_ACT)}, {"isNew", value_bool(job->is_new)},
-        {"isHealing", value_bool(job->is_healing)}, {"inputs", inputs},
-        {"lastOutputs", job->last_outputs}, {"shards", value_int(arena, (int64_t)shards)},
-        {"workspace", value_c_string(arena, workspace)}, {"claims", claims});
+    const Value *order =
+        MAP_OF(arena, {"file", value_c_string(arena, source->file)},
+               {"plan", value_string(arena, source->text)}, {"overrides", source->overrides},
+               {"settings", describe_settings(arena)},
+               {"action", value_string(arena, inside->action->name)},
+               {"acts", value_bool(step == JOB_ACT)}, {"isNew", value_bool(job->is_new)},
+               {"isHealing", value_bool(job->is_healing)}, {"inputs", inputs},
+               {"lastOutputs", job->last_outputs}, {"shards", value_int(arena, (int64_t)shards)},
+               {"workspace", value_c_string(arena, workspace)}, {"claims", claims});
     return json_write(out, order, &(JsonStyle){.keep_unicode = true}, err);
 }
 

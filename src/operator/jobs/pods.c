@@ -79,8 +79,8 @@ static PodState state_of(Arena *arena, const Value *pod) {
     const Value *state = action_state(pod);
     bool is_over = str_is_one_of(object_text(pod, "status.phase"), WORDS("Succeeded", "Failed"));
     return (PodState){.name = kube_metadata(pod, "name"),
-                      .has_log = map_get(state, "running") ||
-                                 object_get(state, "terminated.containerID"),
+                      .has_log =
+                          map_get(state, "running") || object_get(state, "terminated.containerID"),
                       .has_ended = is_over || map_get(state, "terminated"),
                       .ending = explain_ending(arena, pod)};
 }
@@ -157,8 +157,9 @@ static void announce(JobRun *run, Str obstacle) {
     Str message = str_format(arena, "%s waits for its Pod: %s", run->job->inside->action->name.ptr,
                              obstacle.ptr);
     logs_add(run, str_format(arena, "%s\n", message.ptr));
-    UNUSED bool is_told = kube_record_event(
-        run->jobs->kube, plan, &(KubeEvent){"PodWaiting", message.ptr, true}, &(Error){.arena = arena});
+    UNUSED bool is_told =
+        kube_record_event(run->jobs->kube, plan, &(KubeEvent){"PodWaiting", message.ptr, true},
+                          &(Error){.arena = arena});
 }
 
 Str job_ending(Arena *arena, const JobRun *run) {
@@ -190,8 +191,8 @@ static bool bear_delay(JobRun *run, const Value *pod, Delay *delay, Error *err) 
     delay->since = !obstacle.len ? 0 : before > 0 ? before : now;
     if (!obstacle.len)
         return true;
-    if (before > 0 && (is_lasting(arena, obstacle) ||
-                       now - before > (double)jobs_settings().start_timeout))
+    if (before > 0 &&
+        (is_lasting(arena, obstacle) || now - before > (double)jobs_settings().start_timeout))
         return fail(err, "its Pod cannot start: %s", obstacle.ptr);
     Token reason = token_of(str_take_while(&(Str){obstacle.ptr, obstacle.len}, isalpha));
     if (!token_equal(delay->announced, reason))
@@ -207,11 +208,13 @@ bool pod_await(Arena *arena, JobRun *run, size_t shard, PodState *out, Error *er
         Sighting sighting = {scratch};
         Error problem = {.arena = scratch};
         KubeTarget pods = pods_of_job(scratch, run, &shard);
-        double wait = MIN(MAX((monotonic_seconds() - start) / 4, FIRST_LOOK_SECONDS), LONGEST_LOOK_SECONDS);
+        double wait =
+            MIN(MAX((monotonic_seconds() - start) / 4, FIRST_LOOK_SECONDS), LONGEST_LOOK_SECONDS);
         if (kube_watch(run->jobs->kube, &pods,
                        &(KubeWatcher){note_pod, &sighting, deadline_after(wait)}, &problem)) {
-            *out = sighting.is_deleted ? (PodState){.has_ended = true, .ending = S("it was deleted")}
-                                       : state_of(arena, value_copy(arena, sighting.pod));
+            *out = sighting.is_deleted
+                       ? (PodState){.has_ended = true, .ending = S("it was deleted")}
+                       : state_of(arena, value_copy(arena, sighting.pod));
             return true;
         }
         if (problem.kind != ERROR_TIMEOUT)

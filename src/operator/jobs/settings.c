@@ -60,7 +60,8 @@ SETTING(setting_jobs_allowed_images) = {
     .type = SETTING_LIST,
     .env = WORDS("MUSTER_JOBS_ALLOWED_IMAGES"),
     .key = "jobs.allowed_images",
-    .summary = "Patterns for the images that a plan may choose. Unset, it may choose any, or under allowed_commands none.",
+    .summary = "Patterns for the images that a plan may choose. Unset, it may choose any, or under "
+               "allowed_commands none.",
 };
 
 SETTING(setting_jobs_pull_policy) = {
@@ -114,7 +115,8 @@ SETTING(setting_jobs_user) = {
     .env = WORDS("MUSTER_JOBS_USER"),
     .key = "jobs.user",
     .fallback = "65532",
-    .summary = "The user and group number of a Job. 0 leaves them to the cluster and the image; root is refused.",
+    .summary = "The user and group number of a Job. 0 leaves them to the cluster and the image; "
+               "root is refused.",
 };
 
 SETTING(setting_jobs_builder_level) = {
@@ -183,21 +185,21 @@ SETTING(setting_jobs_workspace_access) = {
 
 JobsSettings jobs_settings(void) {
     return (JobsSettings){
-.image = if_given(&setting_jobs_image),
-.images = if_given(&setting_jobs_images),
-.pull_policy = if_given(&setting_jobs_pull_policy),
-.pull_secrets = if_given(&setting_jobs_pull_secrets),
-.requests = if_given(&setting_jobs_requests),
-.limits = if_given(&setting_jobs_limits),
-.runtime_class = if_given(&setting_jobs_runtime_class),
-.user = if_given(&setting_jobs_user),
-.builder_level = if_given(&setting_jobs_builder_level),
-.workspace_class = if_given(&setting_jobs_workspace_class),
-.workspace_size = if_given(&setting_jobs_workspace_size),
-.workspace_access = if_given(&setting_jobs_workspace_access),
-.allowed_images = config_value(&setting_jobs_allowed_images),
-.deadline = config_int(&setting_jobs_deadline),
-.start_timeout = config_int(&setting_jobs_start_timeout),
-.observe_interval = config_int(&setting_jobs_observe_interval),
-};
+        .image = if_given(&setting_jobs_image),
+        .images = if_given(&setting_jobs_images),
+        .pull_policy = if_given(&setting_jobs_pull_policy),
+        .pull_secrets = if_given(&setting_jobs_pull_secrets),
+        .requests = if_given(&setting_jobs_requests),
+        .limits = if_given(&setting_jobs_limits),
+        .runtime_class = if_given(&setting_jobs_runtime_class),
+        .user = if_given(&setting_jobs_user),
+        .builder_level = if_given(&setting_jobs_builder_level),
+        .workspace_class = if_given(&setting_jobs_workspace_class),
+        .workspace_size = if_given(&setting_jobs_workspace_size),
+        .workspace_access = if_given(&setting_jobs_workspace_access),
+        .allowed_images = config_value(&setting_jobs_allowed_images),
+        .deadline = config_int(&setting_jobs_deadline),
+        .start_timeout = config_int(&setting_jobs_start_timeout),
+        .observe_interval = config_int(&setting_jobs_observe_interval),
+    };
 }

@@ -12,9 +12,11 @@ static const Value *choice(const Value *declared, const char *field, const Value
 
 static const Value *claim_manifest(Arena *arena, const JobRun *run, const KubeTarget *target,
                                    const Value *declared) {
-    const Value *size = MAP_OF(arena, {"storage", choice(declared, "size", jobs_settings().workspace_size)});
+    const Value *size =
+        MAP_OF(arena, {"storage", choice(declared, "size", jobs_settings().workspace_size)});
     const Value *spec = MAP_OF(
-        arena, {"storageClassName", choice(declared, "storageClass", jobs_settings().workspace_class)},
+        arena,
+        {"storageClassName", choice(declared, "storageClass", jobs_settings().workspace_class)},
         {"accessModes",
          LIST_OF(arena, choice(declared, "accessMode", jobs_settings().workspace_access))},
         {"resources", MAP_OF(arena, {"requests", size})});

@@ -56,8 +56,8 @@ static bool open_round(Driver *driver, Error *err) {
         record->seniority = row_int(row, 0) + 1;
         record->digest = driver->state.plan->digest;
     }
-    bool is_new_round =
-        driver->is_changed || plan_status_is_final(record->status) || options->retry || record->submission.len;
+    bool is_new_round = driver->is_changed || plan_status_is_final(record->status) ||
+                        options->retry || record->submission.len;
     if (is_new_round) {
         record->round++;
         record->started_at = wall_milliseconds();

@@ -1,4 +1,5 @@
-/* Stores the journals of many plans in one transaction, so that they share one wait for the disk. */
+/* Stores the journals of many plans in one transaction, so that they share one wait for the disk.
+ */
 #include "plan/driver/driver.h"
 
 /* A decision is kept until it is followed, or its action waits for it no longer. */
@@ -61,12 +62,11 @@ static bool write_journal(Driver *driver, Error *err) {
                       err));
 }
 
-
 static bool needs_transaction(const Driver *driver) {
     const Journal *journal = &driver->journal;
     return !driver->options->dry_run && !driver->is_lost &&
            (journal->dirty.count || journal->writings.count || journal->plan_is_dirty ||
-            journal->heard_calls );
+            journal->heard_calls);
 }
 
 static bool fence(Engine *engine, Drivers drivers, Transaction *transaction, Error *err) {

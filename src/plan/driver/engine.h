@@ -19,7 +19,7 @@ typedef enum {
 
 typedef struct {
     PlanStatus status;
-    Str fault; /* of the drive itself; empty for none */
+    Str fault;                /* of the drive itself; empty for none */
     double observing_seconds; /* how long it lasted, unless it watched something */
 } DriveEnd;
 
@@ -30,7 +30,7 @@ struct Drive {
     DriveOptions options;
     DriveOrigin origin;
     Lock *lock;     /* the plan's; NULL for a dry run */
-    Str owner; /* who runs this process */
+    Str owner;      /* who runs this process */
     Str submission; /* as the plan's record had it when its source was read */
     /* The engine's last use of the drive. */
     void (*ended)(Drive *drive, const DriveEnd *end);

@@ -46,7 +46,9 @@ bool plan_drive(Store *store, const Plan *plan, const DriveOptions *options, Pla
     if (!options->dry_run && !records_lock(store, plan->name, &lock, err))
         return false;
     Foreground foreground = {
-        {plan, *options, DRIVE_IN_FOREGROUND, lock.plan, options->actor, .ended = note_end}, outcome, err};
+        {plan, *options, DRIVE_IN_FOREGROUND, lock.plan, options->actor, .ended = note_end},
+        outcome,
+        err};
     bool driven = run(store, &foreground, err);
     plan_lock_release(&lock);
     store_notify(store, CHANNEL_PROGRESS);

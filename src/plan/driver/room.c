@@ -1,5 +1,5 @@
-/* An action that has just started probably needs a processor, and one that has lasted probably waits
- * for something. So few may be young at once, and many may run. */
+/* An action that has just started probably needs a processor, and one that has lasted probably
+ * waits for something. So few may be young at once, and many may run. */
 #include "plan/driver/driver.h"
 
 #include <unistd.h>
@@ -59,5 +59,7 @@ void room_age(Engine *engine, double now) {
 double room_wake_time(const Engine *engine) {
     if (room_is_free(engine, false))
         return monotonic_seconds();
-    return has_thread_to_spare(engine) && engine->young.count ? engine->young.items[0]->started + YOUTH_SECONDS : 0;
+    return has_thread_to_spare(engine) && engine->young.count
+               ? engine->young.items[0]->started + YOUTH_SECONDS
+               : 0;
 }

@@ -84,8 +84,8 @@ static void workers_close(void *resource) {
 
 bool workers_new(Arena *arena, Workers **out, Error *err) {
     Workers *workers = *out = arena_one(arena, Workers);
-    *workers = (Workers){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                         .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    *workers = (Workers){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                         PTHREAD_COND_INITIALIZER, .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (workers->fd < 0)
         return fail_errno(err, "cannot make an event descriptor");
     arena_defer(arena, workers_close, workers);

@@ -154,10 +154,10 @@ static void load_document(Loading *loading, const Value *document) {
     load_metadata(loading, document);
     if (!spec)
         problem(loading, value_pos(document), "a plan needs a spec");
-    if (!spec ||
-        !check_fields(loading, spec, "spec",
-                      WORDS("description", "variables", "secrets", "phases", "timeout",
-                            "retryPolicy", "onFailure", "serviceAccountName", "serviceAccounts", "job")))
+    if (!spec || !check_fields(loading, spec, "spec",
+                               WORDS("description", "variables", "secrets", "phases", "timeout",
+                                     "retryPolicy", "onFailure", "serviceAccountName",
+                                     "serviceAccounts", "job")))
         return;
     load_secrets(loading, field_of(spec, "secrets"));
     load_phases(loading, spec);

@@ -88,12 +88,11 @@ const Value *load_job(Loading *loading, const Value *holder, const Value *outer)
         problem(loading, value_pos(job), "job is for `muster operator`: give this plan to kubectl");
     const Value *image = text_field(loading, job, "image");
     bool is_action = map_get(holder, "executor");
-    const Value *own =
-        MAP_OF(loading->arena, {"image", is_action ? image : NULL},
-               {"images", load_images(loading, job, is_action ? NULL : image)},
-               {"resources", load_resources(loading, job)},
-               {"runtimeClass", text_field(loading, job, "runtimeClass")},
-               {"imagePullSecrets", load_pull_secrets(loading, job)},
-               {"workspace", load_workspace(loading, holder, job)});
+    const Value *own = MAP_OF(loading->arena, {"image", is_action ? image : NULL},
+                              {"images", load_images(loading, job, is_action ? NULL : image)},
+                              {"resources", load_resources(loading, job)},
+                              {"runtimeClass", text_field(loading, job, "runtimeClass")},
+                              {"imagePullSecrets", load_pull_secrets(loading, job)},
+                              {"workspace", load_workspace(loading, holder, job)});
     return map_merge_deep(loading->arena, outer ? outer : &value_empty_map, own);
 }

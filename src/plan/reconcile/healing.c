@@ -25,7 +25,8 @@ static bool is_kept_up(const Reconciler *reconciler, size_t index) {
     const ActionRecord *record = record_at(reconciler, index);
     return action->nature == NATURE_OBSERVED && !action->is_remedy && token_is_set(record->done) &&
            (record->status == PLAN_SUCCEEDED || record->status == PLAN_RUNNING ||
-            record->status == PLAN_INTERRUPTED || (record->status == PLAN_FAILED && !record->round));
+            record->status == PLAN_INTERRUPTED ||
+            (record->status == PLAN_FAILED && !record->round));
 }
 
 void healing_start(Reconciler *reconciler) {

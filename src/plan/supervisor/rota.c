@@ -1,5 +1,5 @@
-/* Finished plans are not kept in memory. They are healed in turn, newest first, at a bounded rate, so
- * that an idle supervisor costs the same however many there are. */
+/* Finished plans are not kept in memory. They are healed in turn, newest first, at a bounded rate,
+ * so that an idle supervisor costs the same however many there are. */
 #include "plan/supervisor/inside.h"
 
 #include <math.h>

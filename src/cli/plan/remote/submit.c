@@ -72,7 +72,8 @@ bool remote_load(Service *service, PlanSource source, const Plan **out, Error *e
     bool is_loaded = plan_load(arena, source, PLAN_TO_SHOW, &plan, &problems);
     *out = plan;
     /* Without a name, the server could not tell whether we may ask. */
-    if (!is_loaded && !plan->name.len && !plan_load(arena, source, PLAN_TO_RUN, &plan, &service->problems))
+    if (!is_loaded && !plan->name.len &&
+        !plan_load(arena, source, PLAN_TO_RUN, &plan, &service->problems))
         return fail(err, "the plan is invalid");
     if (!remote_call(remote, arena, "POST", address_fixed(arena, "/plans/validate"),
                      describe_source(remote, &plan->source), &answer, err))

@@ -36,8 +36,8 @@ static void *read_grids(void *context) {
     }
 }
 
-/* A child inherits no descriptor, and in a Job's Pod cannot open ours through /proc. Our own writing
- * end keeps the reading from ending before the child has begun. */
+/* A child inherits no descriptor, and in a Job's Pod cannot open ours through /proc. Our own
+ * writing end keeps the reading from ending before the child has begun. */
 static bool open_named_pipe(Arena *arena, Pipe *ends, const char **path, Error *err) {
     const char *folder;
     if (!folder_make_temporary(arena, &folder, err))

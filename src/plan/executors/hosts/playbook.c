@@ -60,7 +60,8 @@ static bool play(Job *job, const PlaybookArgs *args, bool only_checks, Outcome *
     job_set_output(job, "changed", value_int(job->arena, only_checks ? 0 : recap->changed));
     if (job->shard_count && !only_checks)
         job_publish(job, SHARD_RECAP, list_of_strings(job->arena, recap->lines));
-    return recap->hosts.count || (job->shard_count && outcome->status == 0) || child_fail(job, outcome, err);
+    return recap->hosts.count || (job->shard_count && outcome->status == 0) ||
+           child_fail(job, outcome, err);
 }
 
 static bool fail_play(Job *job, const Outcome *outcome, Recap recap, Error *err) {

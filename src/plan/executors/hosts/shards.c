@@ -17,7 +17,8 @@ static void add_recap(Buf *summary, const Shard *shards, size_t count) {
         add_texts(scratch, &lines, map_get(shards[i].published, SHARD_RECAP));
     strlist_sort(lines);
     if (lines.count)
-        buf_format(summary, "\nPLAY RECAP of %zu shards\n%s\n", count, str_join(scratch, lines, S("\n")).ptr);
+        buf_format(summary, "\nPLAY RECAP of %zu shards\n%s\n", count,
+                   str_join(scratch, lines, S("\n")).ptr);
 }
 
 static void publish_grid(Job *job, const Shard *shards, size_t count) {
@@ -39,7 +40,8 @@ static bool fail_if_any_did(Arena *arena, const Shard *shards, size_t count, Err
         if (!shards[i].error.ptr || strlist_has(causes, shards[i].error))
             continue;
         vec_push(arena, &causes, shards[i].error);
-        vec_push(arena, &parts, str_format(arena, "shard %zu: %.*s", i + 1, STR_ARG(shards[i].error)));
+        vec_push(arena, &parts,
+                 str_format(arena, "shard %zu: %.*s", i + 1, STR_ARG(shards[i].error)));
     }
     if (failed == count && causes.count == 1)
         return fail(err, "%.*s", STR_ARG(causes.items[0]));

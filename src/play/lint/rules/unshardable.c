@@ -77,11 +77,10 @@ static Str name_read(const Node *node) {
     if (node->kind == NODE_ATTRIBUTE && is_of_other_host(first) &&
         !str_is_one_of(node_key(node), WORDS("get", "items", "keys", "values")))
         return node_key(node);
-    size_t at = node->kind == NODE_FILTER && str_is(node_literal(node_child(node, 1)), "extract")
-                    ? 2
-                    : 1;
-    bool extracts = node->kind == NODE_FILTER &&
-                    (at == 2 || str_ends_with(node->value->text, S("extract")));
+    size_t at =
+        node->kind == NODE_FILTER && str_is(node_literal(node_child(node, 1)), "extract") ? 2 : 1;
+    bool extracts =
+        node->kind == NODE_FILTER && (at == 2 || str_ends_with(node->value->text, S("extract")));
     return extracts && is_name(node_child(node, at), "hostvars")
                ? leading_name(node_child(node, at + 1))
                : (Str){0};
@@ -147,7 +146,8 @@ static bool check_settings(Error *err) {
 
 bool shard_adopt(Run *run, Str text, StrList playbooks, Error *err) {
     const char *first = path_absolute(run->arena, playbooks.items[0].ptr);
-    if (!shard_parse(run->arena, text, &run->shard, err) || !check_settings(err) || !run_enter_folder(run, path_parent(run->arena, first), err))
+    if (!shard_parse(run->arena, text, &run->shard, err) || !check_settings(err) ||
+        !run_enter_folder(run, path_parent(run->arena, first), err))
         return false;
     Linter *linter = linter_new(run);
     for (size_t i = 0; i < playbooks.count; i++)
