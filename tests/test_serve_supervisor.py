@@ -14,7 +14,7 @@ UNTIL_GO = "while [ ! -e go ]; do sleep 0.01; done"
 # It is harmless while the plan is loaded, when no action has a status yet.
 ENDLESS = (
     '{{ if eq .actions.first.status "Succeeded" }}'
-    '{{ range until 1000000 }}{{ $hash := bcrypt "x" }}{{ end }}{{ end }}true'
+    '{{ range until 100000 }}{{ $hash := bcrypt "x" }}{{ end }}{{ end }}true'
 )
 
 
@@ -179,6 +179,14 @@ def test_an_endless_template_holds_up_no_other_plan_and_can_be_cancelled(plans, 
     here.submit([noted("first")], [slow | {"timeout": "50ms"}], name="timed")
     here.await_status("Failed", "timed")
     assert "timed out" in here.status("timed")["message"]
+
+
+def test_a_plan_that_is_being_loaded_at_sigterm_runs_after_the_restart(served):
+    here = served()
+    here.submit([shell("slow", ': {{ $hash := bcrypt "x" }}')])
+    here.server.stop()
+    here.server.start()
+    here.await_status("Succeeded")
 
 
 def test_a_secret_in_a_pipe_holds_up_no_other_plan(plans, served):

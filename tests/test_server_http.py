@@ -34,6 +34,7 @@ def test_health_needs_no_credentials_and_has_security_headers(server):
         ("GET", "/../../etc/passwd", 404, "there is nothing at"),
         ("POST", "/api/v1/hooks/github", 404, "as POST /api/v1/templates/{template}/webhook"),
         ("POST", "/api/v1/plans/a/approvals", 405, "POST /api/v1/plans/{plan}/approve"),
+        ("POST", "/api/v1/templates", 405, "as PUT /api/v1/templates/{template}"),
         ("PATCH", "/metrics", 405, "takes only GET, HEAD"),
         ("OPTIONS", "/api/v1/plans", 405, "takes only GET, HEAD, POST"),
         (

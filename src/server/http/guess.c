@@ -49,7 +49,9 @@ static int likeness(Arena *arena, const Route *route, Str method, StrList asked)
     for (size_t i = 0; i < known.count; i++)
         shared += any_resembles(asked, known.items[i]);
     int others = (int)known.count - shared;
-    return shared ? 8 * shared + 4 * str_is(method, route->method) - others : 0;
+    bool does_alike = str_is(method, route->method) ||
+                      (str_is(method, "POST") && strcmp(route->method, "PUT") == 0);
+    return shared ? 8 * shared + 4 * does_alike - others : 0;
 }
 
 const char *guess_advice(Arena *arena, Str method, Str path) {

@@ -148,11 +148,12 @@ static bool spoils_result(const GoCall *call, const GoFunction *function, const 
     return false;
 }
 
+/* One call can take seconds, as making a key does, so an interrupt is looked for after each. */
 static bool check_result(GoRun *run, const Value *result) {
     bool is_text = result->kind == VALUE_STRING;
     size_t size = is_text ? result->text.len : result->count;
-    return size < LARGE_RESULT || ((is_text ? op_check_size : op_check_count)(size, run->err) &&
-                                   evaluation_check_limits(run->templar->evaluation, run->err));
+    return (size < LARGE_RESULT || (is_text ? op_check_size : op_check_count)(size, run->err)) &&
+           evaluation_check_limits(run->templar->evaluation, run->err);
 }
 
 static bool apply(GoCall *call, const GoFunction *function, const Value **out) {
