@@ -45,6 +45,19 @@ def test_tasks_loops_and_includes_with_nothing_to_change_share_one_request(proje
     assert len(sent(project.tasks(tasks, "-vvvv", env={"MUSTER_LOOK_AHEAD": "no"}))) == 8
 
 
+def test_an_included_role_is_looked_into_but_brings_nothing_early(project):
+    project.write("roles/inner/tasks/main.yml", "- stat: {path: '{{ wanted }}'}")
+    project.write("roles/inner/defaults/main.yml", "wanted: a")
+    project.write("roles/inner/handlers/main.yml", "- {name: late, debug: {}}")
+    include = "- include_role: {name: inner, public: true}"
+    run = project.tasks(f"- ping:\n- debug: {{msg: '{{{{ wanted | d(0) }}}}'}}\n{include}", "-vvvv")
+    assert sent(run) == ["ping"] and '"msg": 0' in run.out
+    run = project.tasks(f"- {{ping: , changed_when: true, notify: late}}\n{include}", code=1)
+    assert "handler 'late' was not found" in run.err
+    project.write("roles/inner/filter_plugins/none.py", "")
+    assert sent(project.tasks(f"- ping:\n{include}", "-vvvv")) == ["ping", "stat"]
+
+
 def test_a_long_loop_takes_few_requests(project):
     run = project.tasks(
         "- {file: {path: 'no{{ item }}', state: absent}, loop: '{{ range(1500) }}'}", "-vvvv"

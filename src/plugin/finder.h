@@ -22,6 +22,8 @@ const char *plugin_kind_name(PluginKind kind);
 
 /* Notes the `library`, `filter_plugins` and like folders in a role's or an inventory's folder. */
 void plugin_add_project(const char *folder);
+/* Whether it has any such folder. */
+bool plugin_project_has_any(const char *folder);
 /* The same for a playbook's folder, with its `collections`. */
 void plugin_add_playbook(const char *folder);
 /* Notes one folder that holds plugins itself, as -M names. */

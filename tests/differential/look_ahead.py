@@ -72,6 +72,8 @@ class Author:
         if self.chance(0.15):
             self.outputs.append(name)
             return {"shell": f"cat {path} | wc -c", "changed_when": False, "register": name}
+        if self.chance(0.1):
+            return {"find": {"paths": path.rpartition("/")[0], "get_checksum": True}}
         if self.chance(0.3):
             return {"slurp": {"src": path}, "ignore_errors": self.chance(0.95)}
         self.looks.append(name)
@@ -102,11 +104,20 @@ class Author:
         if self.chance(0.5):
             parts = ["block"] + [part for part in ("rescue", "always") if self.chance(0.6)]
             return {part: self.tasks(self.random.randint(1, 3), depth + 1) for part in parts}
-        name = f"included{len(self.files)}.yml"
-        self.files[name] = ""
-        self.files[name] = json.dumps(self.tasks(self.random.randint(1, 4), depth + 1))
+        name = f"included{len(self.files)}"
+        path, task = self.role(name) if self.chance(0.4) else (name, {"include_tasks": name})
+        self.files[path] = ""
+        self.files[path] = json.dumps(self.tasks(self.random.randint(1, 4), depth + 1))
         looped = {"loop": ["p", "q"], "loop_control": {"loop_var": f"turn{depth}"}}
-        return {"include_tasks": name} | (looped if self.chance(0.4) else {})
+        return task | (looped if self.chance(0.4) else {})
+
+    def role(self, name):
+        """Where its tasks go, and the task that includes it."""
+        handler = {"name": "note", "shell": f"echo {name} >> {{{{ own }}}}/f3"}
+        self.files[f"roles/{name}/vars/main.yml"] = json.dumps({"mark": name})
+        self.files[f"roles/{name}/handlers/main.yml"] = json.dumps([handler])
+        options = {"public": self.chance(0.5), "allow_duplicates": self.chance(0.7)}
+        return f"roles/{name}/tasks/main.yml", {"include_role": {"name": name} | options}
 
     def on_controller(self):
         return self.pick(
@@ -146,7 +157,7 @@ class Author:
             "handlers": handlers,
         } | ({"serial": 2} if self.chance(0.1) else {})
         for name, text in (self.files | {"play.yml": json.dumps([play])}).items():
-            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
 
 

@@ -142,7 +142,7 @@ static void assign_identity(const RoleUse *use) {
         list_push(arena, key, value_truthy(parts[i]) ? parts[i] : &value_null);
     const Value *known = map_lookup(play->role_identities, key);
     use->role->identity = known ? (size_t)known->integer : play->role_identities->count;
-    if (!known)
+    if (!known && !rehearsal_is_on())
         map_put(play->arena, play->role_identities, key, value_int(arena, (int64_t)role->identity));
 }
 
@@ -211,18 +211,34 @@ static bool load_part(const RoleUse *use, const char *part, Step *block, Error *
             tolerates(use, err));
 }
 
+/* A rehearsal leaves the play as it is, and so cannot know what a role's own plugins would do. */
+static bool admit_role(Play *play, const Role *role, Error *err) {
+    if (rehearsal_is_on())
+        return role->collection || !plugin_project_has_any(role->path->text.ptr) ||
+               rehearsal_forbid(err);
+    if (!role->collection)
+        plugin_add_project(role->path->text.ptr);
+    play->roles_loaded++;
+    return true;
+}
+
+static bool load_handlers(const RoleUse *use, Error *err) {
+    Step *handlers = step_new(use->loading->arena, STEP_BLOCK, use->step, use->step->pos);
+    handlers->is_handler = true;
+    return rehearsal_is_on() || (load_part(use, "handlers", handlers, err) &&
+                                 load_register_handlers(use->loading, handlers, err));
+}
+
 static bool load_role(RoleUse *use, const Value *name, Error *err) {
     Loading *loading = use->loading;
     Role *role = use->role;
     Step *step = use->step;
     role->parent = step->role;
-    if (!rehearsal_forbid(err) || !locate_role(loading, step, name, role, err))
+    if (!locate_role(loading, step, name, role, err))
         return fail_located(err, step->pos);
     step->role = role;
-    if (!role->collection)
-        plugin_add_project(role->path->text.ptr);
-    loading->play->roles_loaded++;
-    if (!check_cycle(role, step->pos, err) || !read_meta(use, err) ||
+    if (!admit_role(loading->play, role, err) || !check_cycle(role, step->pos, err) ||
+        !read_meta(use, err) ||
         !read_flag(use->args ? use->args : use->meta, "allow_duplicates", &role->allow_duplicates,
                    err) ||
         !read_variables(use, "defaults", &role->defaults, err) ||
@@ -230,12 +246,9 @@ static bool load_role(RoleUse *use, const Value *name, Error *err) {
         return false;
     assign_identity(use);
 
-    Step *handlers = step_new(loading->arena, STEP_BLOCK, step, step->pos);
-    Step *body = step_new(loading->arena, STEP_BLOCK, step, step->pos);
-    handlers->is_handler = true;
-    if (!load_part(use, "handlers", handlers, err) ||
-        !load_register_handlers(loading, handlers, err))
+    if (!load_handlers(use, err))
         return false;
+    Step *body = step_new(loading->arena, STEP_BLOCK, step, step->pos);
     vec_push(loading->arena, &step->steps, body);
     return add_argument_check(use, body, err) && load_part(use, "tasks", body, err);
 }
@@ -323,7 +336,7 @@ bool load_role_from_task(Loading *loading, const Step *task, const Value *args, 
 
 void load_announce_role(Loading *loading, const Role *role, bool is_static) {
     Play *play = loading->play;
-    if (!role->is_public && !is_static)
+    if ((!role->is_public && !is_static) || rehearsal_is_on())
         return;
     vec_push(play->arena, &play->roles, role);
     if (role->is_public)

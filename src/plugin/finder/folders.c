@@ -83,6 +83,14 @@ void plugin_add_project(const char *folder) {
         plugin_add_folder(kind, path_join(scratch, folder, kinds[kind].project_folder));
 }
 
+bool plugin_project_has_any(const char *folder) {
+    SCRATCH(scratch);
+    for (PluginKind kind = 0; kind < PLUGIN_KIND_COUNT; kind++)
+        if (file_is_folder(path_join(scratch, folder, kinds[kind].project_folder)))
+            return true;
+    return false;
+}
+
 void plugin_add_playbook(const char *folder) {
     MEMORY(lasting);
     SCRATCH(scratch);
