@@ -85,3 +85,15 @@ def test_firewalld_is_configured_while_it_is_stopped(project, host):
     assert removed["changed"] and aimed["changed"]
     assert "http" not in zones() and 'target="DROP"' in zones()
     assert "INVALID_SERVICE" in unknown["msg"] and "not currently running" in immediate["msg"]
+
+
+def test_a_running_firewall_that_needs_no_change_is_asked_once(project):
+    tool = project.write(
+        "bin/firewall-cmd", f'#!/bin/sh\necho "$@" >> {project.folder}/asked; echo yes'
+    )
+    tool.chmod(0o755)
+    project.env["PATH"] = f"{tool.parent}:{project.env['PATH']}"
+    task = {"ansible.posix.firewalld": {"port": "81/tcp", "state": "enabled"}}
+    (result,) = outcomes(project, [task])
+    assert (result["changed"], result["msg"]) == (False, "Non-permanent operation")
+    assert (project.folder / "asked").read_text() == "--query-port=81/tcp\n"

@@ -97,6 +97,18 @@ def test_drift_is_healed_under_watch_until_a_newer_plan_takes_over(plans, cluste
     assert plans.ran() == ["test", "test"] and plans.status("old")["status"] == "Superseded"
 
 
+def test_edits_and_deletions_among_many_objects_are_healed(plans, cluster):
+    head = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"a": "b"}}
+    many = [head | {"metadata": {"name": f"c{number}"}} for number in range(20)]
+    plans.write([action("a", "kubernetes", {"manifest": many})])
+    with plans.applying("--watch", "--interval", "1h"):
+        plans.await_state("a", "Succeeded")
+        cluster.kubectl("patch", "configmap", "c19", "--patch", '{"data": {"a": "edited"}}')
+        cluster.kubectl("delete", "configmap", "c3")
+        eventually(lambda: "c3" in names(cluster, "configmaps"))
+        eventually(lambda: cluster.get("configmap", "c19")["data"] == {"a": "b"})
+
+
 def test_secrets_come_from_and_go_to_the_cluster_unseen(plans, cluster):
     cluster.kubectl("create", "secret", "generic", "source", "--from-literal=key=hunter22")
     data = {"copied": "{{ .secrets.s | b64enc }}"}

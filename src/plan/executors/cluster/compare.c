@@ -67,19 +67,55 @@ static bool shows(const Value *live, const Value *declared) {
     return true;
 }
 
-static bool compare_if_suspect(Objects *objects, Object *object, Error *err) {
+static Str collection_of(Arena *arena, const KubeTarget *target) {
+    return str_format(arena, "%s %s %s", kube_api_version(arena, &target->kind),
+                      target->kind.plural, target->kind.namespaced ? target->namespace : "");
+}
+
+static Str place_of(Arena *arena, const KubeTarget *target, const char *name) {
+    return str_format(arena, "%s %s", collection_of(arena, target).ptr, name ? name : "");
+}
+
+/* One list takes the place of many reads. Those that it lacks, also if it is refused, are read. */
+static const Value *list_crowded(Arena *arena, const Objects *objects) {
+    enum { CROWD = 16 };
+    Value *counts = map_new(arena), *listed = map_new(arena);
+    for (size_t i = 0; i < objects->objects.count; i++) {
+        if (!objects->objects.items[i].is_located)
+            continue;
+        KubeTarget all = objects->objects.items[i].target;
+        Str collection = collection_of(arena, &all);
+        const Value *earlier = map_get_str(counts, collection), *found;
+        int64_t count = earlier ? earlier->integer + 1 : 1;
+        map_set_str(arena, counts, collection, value_int(arena, count));
+        all.name = NULL;
+        if (count != CROWD ||
+            !kube_list(arena, objects->kube, &all, &found, &(Error){.arena = arena}))
+            continue;
+        for (size_t j = 0; j < found->count; j++)
+            map_set_str(arena, listed,
+                        place_of(arena, &all, kube_metadata(found->items[j], "name")),
+                        found->items[j]);
+    }
+    return listed;
+}
+
+static bool compare_if_suspect(Objects *objects, Object *object, const Value *listed, Error *err) {
     SCRATCH(scratch);
-    const Value *live = NULL;
-    return (!object->is_located ||
-            kube_find(scratch, objects->kube, &object->target, &live, err)) &&
+    const KubeTarget *target = &object->target;
+    if (!object->is_located)
+        return compare(objects, object, err);
+    const Value *live = map_get_str(listed, place_of(scratch, target, target->name));
+    return (live || kube_find(scratch, objects->kube, target, &live, err)) &&
            ((live && shows(live, object->manifest)) || compare(objects, object, err));
 }
 
-static bool for_each_own(Objects *objects, bool (*visit)(Objects *, Object *, Error *),
-                         Error *err) {
+static bool compare_suspects(Objects *objects, Error *err) {
+    SCRATCH(scratch);
+    const Value *listed = list_crowded(scratch, objects);
     for (size_t i = 0; i < objects->objects.count; i++)
         if (!objects->objects.items[i].is_foreign &&
-            !visit(objects, &objects->objects.items[i], err))
+            !compare_if_suspect(objects, &objects->objects.items[i], listed, err))
             return false;
     return true;
 }
@@ -88,9 +124,15 @@ bool objects_compare(Objects *objects, Error *err) {
     Job *job = objects->job;
     /* What is missing or plainly edited does not wait for the dry runs of hundreds of others.
      * Restoring it brings another observation. */
-    if (job->is_healing && !for_each_own(objects, compare_if_suspect, err))
+    if (job->is_healing && !compare_suspects(objects, err))
         return false;
-    return (job->is_healing && job->differs) || for_each_own(objects, compare, err);
+    if (job->is_healing && job->differs)
+        return true;
+    for (size_t i = 0; i < objects->objects.count; i++)
+        if (!objects->objects.items[i].is_foreign &&
+            !compare(objects, &objects->objects.items[i], err))
+            return false;
+    return true;
 }
 
 const char *objects_describe_differing(const Objects *objects) {
