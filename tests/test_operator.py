@@ -166,6 +166,28 @@ def test_invalid_plans_say_why_and_harm_no_other(operate, space, listener):
     assert listener.paths == ["/good", "/more"]
 
 
+def test_a_plan_cannot_take_the_memory_of_all(operate, space, listener):
+    operate()
+    good = listener.post("good")
+    aliases = [f"k{n + 1}: &a{n + 1} [{f'*a{n}, ' * 8}]" for n in range(6)]
+    manifest = "\n".join(["apiVersion: v1", "kind: ConfigMap", "k0: &a0 x", *aliases])
+    doubled = {f"v{n + 1}": f"{{{{ list .vars.v{n} .vars.v{n} }}}}" for n in range(22)}
+    chain = {f"v{n:04}": f"{{{{ .vars.v{n + 1:04} }}}}" for n in range(300)}
+    cases = {
+        "4 MiB of text": {"variables": {"a": '{{ repeat 200000000 "x" }}'}},
+        "32 MiB of memory": {
+            "variables": {f"v{n}": '{{ len (repeat 3000000 "x") }}' for n in range(30)}
+        },
+        "4 MiB when written out": {"variables": doubled | {"v0": "x"}},
+        "over 200 deep": {"variables": chain | {"v0300": "x"}},
+    }
+    for number, (words, spec) in enumerate(cases.items()):
+        assert words in space.run(plan_object(f"p{number}", [good], **spec), "Invalid")["message"]
+    status = space.run(plan_object("y", [action("x", "kubernetes", manifest=manifest)]), "Invalid")
+    assert "Aliases expand to more than 78125" in status["message"]
+    space.run(plan_object("good", [good]))
+
+
 def test_what_a_plan_gets_back_stays_within_its_room(operate, space, listener):
     operate()
     sizes = {"unread": 20_000, "read": 20_000, "large": 200_000, "huge": 9 << 20}

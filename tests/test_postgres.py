@@ -88,6 +88,8 @@ def test_each_way_to_name_the_state_and_its_password(plans, postgres):
         ("postgres://muster:{password}%zz@127.0.0.1/", 1, "percent escape"),
         ("postgres://muster:a@{password}@127.0.0.1/", 1, "%40"),
         ("postgres://muster:a/{password}@127.0.0.1/", 1, "%2F"),
+        ("postgres://muster:a/b?{password}@127.0.0.1/", 1, "%3F"),
+        ("postgres://muster@127.0.0.1/?password=a&{password}", 1, "percent escape"),
         ("mysql://muster:{password}@127.0.0.1/", 1, "or a postgres:// URL"),
     ],
 )
@@ -181,6 +183,22 @@ def test_an_outage_longer_than_the_lease_only_pauses_work(plans, postgres):
         plans.run("approve", "demo")
         assert process.wait(60) == 0, process.log.read_text()
     assert set(plans.states().values()) == {"Succeeded"}
+
+
+def test_a_full_disk_only_pauses_work(plans):
+    plans.write([noted("a", UNTIL_GO)], [noted("b")])
+    with plans.applying() as process:
+        eventually((plans.folder / "ran").exists)
+        plans.sql(
+            "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql"
+            " AS 'BEGIN RAISE disk_full; END';"
+            "CREATE TRIGGER is_full BEFORE INSERT ON audit EXECUTE FUNCTION refuse()"
+        )
+        (plans.folder / "go").touch()
+        await_output(process, "work pauses")
+        plans.sql("DROP TRIGGER is_full ON audit")
+        assert process.wait(60) == 0, process.log.read_text()
+    assert plans.ran() == ["a", "b"]
 
 
 def test_a_frozen_process_that_wakes_up_cannot_write(plans):

@@ -6,11 +6,12 @@ import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
 from plans import action, eventually, shell
+from postgres import Relay
 
 pytestmark = [pytest.mark.only_on("postgres"), pytest.mark.slow]
 
@@ -45,6 +46,26 @@ def test_any_server_takes_a_request_for_a_plan_that_another_drives(plans, serve)
         events.until(lambda it: (it.data.get("event"), it.data.get("action")) == ("Succeeded", ""))
     assert plans.ran() == ["demo/after"]
     assert plans.sql("SELECT driver FROM plans")[0][0].endswith(f" {first.process.pid}")
+
+
+def test_a_list_takes_a_few_round_trips(plans, serve, postgres):
+    plans.write([shell("a", "true")])
+    plans.apply()
+    plans.sql(
+        "INSERT INTO plans (name, digest, seniority, round, status, message, started_at,"
+        " finished_at, driver, cancelled_by) SELECT 'old' || n, '', 0, 0, 'Failed', '', n, n,"
+        " '', '' FROM generate_series(1, 150) AS n"
+    )
+    with closing(Relay(postgres)) as relay:
+        server, answers = serve("--state", relay.reroute(plans.url)), []
+        relay.cuts = lambda data, is_answer: answers.append(is_answer and b"SELECT" in data)
+        page = server.admin.get("/api/v1/plans?limit=120").json
+        assert sum(answers) < 60
+        rest = server.admin.get(f"/api/v1/plans?cursor={page['next']}").json
+        server.stop()
+    shown = page["items"] + rest["items"]
+    assert [plan["name"] for plan in shown] == ["demo", *(f"old{n}" for n in range(150, 0, -1))]
+    assert [plan["counts"] for plan in shown[:2]] == [{"Succeeded": 1}, {}]
 
 
 def test_an_outage_is_a_503_and_no_more(plans, serve, postgres):

@@ -167,6 +167,7 @@ def test_retention_removes_only_what_is_old_and_over(plans):
     [
         ("server: {retention: {plans: soon}}", "'soon' is not"),
         ("server: {retention: {plans: -1h}}", "'-1h' is not"),
+        ("server: {retention: {plans: 90}}", "'90' is not a time with its unit"),
         ("server: {retention: 30d}", "server.retention must be a map"),
         ("server: {retention: {plan: 1d}}", "did you mean 'server.retention.plans'"),
         ("sever: {retention: {plans: 1d}}", "did you mean 'server'"),

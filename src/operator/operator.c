@@ -1,5 +1,6 @@
 #include "operator/operator.h"
 
+#include "base/portion.h"
 #include "base/thread.h"
 #include "config/config.h"
 #include "operator/pod.h"
@@ -100,6 +101,7 @@ bool operator_run(Kube *kube, Error *err) {
             "the operator does not know who has edited a Plan, so it cannot obey "
             "server.prevent_self_approval: give editing and approving to different people");
     spare_memory();
+    portion_limit_inputs();
     interrupt_watch();
     if (!pod_answer_probes(arena, err) || !learn_user(arena, &self, err))
         return interrupted();

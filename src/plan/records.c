@@ -207,7 +207,8 @@ bool records_write_action(Store *store, const ActionRecord *record, Error *err) 
         err);
 }
 
-bool records_show_if_abandoned(Arena *arena, Store *store, PlanRecord *record) {
+/* Says whether nobody drives the plan. */
+static bool show_if_abandoned(Arena *arena, Store *store, PlanRecord *record) {
     if (store_is_locked(store, records_lock_name(arena, record->name)))
         return false;
     if (record->status == PLAN_RUNNING) {
@@ -217,19 +218,46 @@ bool records_show_if_abandoned(Arena *arena, Store *store, PlanRecord *record) {
     return true;
 }
 
-bool records_list(Arena *arena, Store *store, PlanRecords *out, Error *err) {
+bool records_show_each(Arena *arena, Store *store, StrList names, PlanRecords *out, Error *err) {
+    SCRATCH(scratch);
+    SqlParameter *keys = arena_array(scratch, SqlParameter, names.count);
+    StrList lock_names = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        keys[i] = sql_text(names.items[i]);
+        vec_push(scratch, &lock_names, records_lock_name(scratch, names.items[i]));
+    }
+    /* Asked first, since a driver that ends afterwards has recorded its end by then. */
+    const bool *were_driven = store_are_locked(scratch, store, lock_names);
     const Value *rows;
-    *out = (PlanRecords){0};
-    if (!store_query(arena, store, SQL("SELECT " PLAN_COLUMNS " FROM plans ORDER BY name"), &rows,
-                     err))
+    if (!store_query_keys(arena, store,
+                          "SELECT " PLAN_COLUMNS " FROM plans WHERE name IN " SQL_KEYS, keys,
+                          names.count, &rows, err))
         return false;
-    for (size_t i = 0; i < rows->count; i++) {
-        PlanRecord record = plan_from(rows->items[i]);
-        if (record.status == PLAN_RUNNING)
-            records_show_if_abandoned(arena, store, &record);
+    Value *by_name = map_new(scratch);
+    for (size_t i = 0; i < rows->count; i++)
+        map_set_str(scratch, by_name, row_text(rows->items[i], 1), rows->items[i]);
+    *out = (PlanRecords){0};
+    for (size_t i = 0; i < names.count; i++) {
+        const Value *row = map_get_str(by_name, names.items[i]);
+        if (!row)
+            continue;
+        PlanRecord record = plan_from(row);
+        if (record.status == PLAN_RUNNING && !were_driven[i])
+            show_if_abandoned(scratch, store, &record);
         vec_push(arena, out, record);
     }
     return true;
+}
+
+bool records_list(Arena *arena, Store *store, PlanRecords *out, Error *err) {
+    SCRATCH(scratch);
+    const Value *rows;
+    StrList names = {0};
+    if (!store_query(scratch, store, SQL("SELECT name FROM plans ORDER BY name"), &rows, err))
+        return false;
+    for (size_t i = 0; i < rows->count; i++)
+        vec_push(scratch, &names, row_text(rows->items[i], 0));
+    return records_show_each(arena, store, names, out, err);
 }
 
 static bool load_to_show(Arena *arena, Store *store, const PlanRecord *record, const Plan **out,
@@ -251,14 +279,13 @@ static bool load_to_show(Arena *arena, Store *store, const PlanRecord *record, c
 }
 
 bool records_show(Arena *arena, Store *store, Str name, PlanState *out, Error *err) {
-    /* Asked first, since a driver that ends afterwards has recorded its end by then. */
     bool was_driven = store_is_locked(store, records_lock_name(arena, name));
     if (!records_get(arena, store, name, &out->record, err) ||
         !load_to_show(arena, store, &out->record, &out->plan, err))
         return false;
     if (!records_read_actions(arena, store, out, err))
         return false;
-    bool is_abandoned = !was_driven && records_show_if_abandoned(arena, store, &out->record);
+    bool is_abandoned = !was_driven && show_if_abandoned(arena, store, &out->record);
     for (size_t i = 0; is_abandoned && i < out->plan->actions.count; i++)
         if (out->actions[i].status == PLAN_RUNNING) {
             out->actions[i].status = PLAN_INTERRUPTED;

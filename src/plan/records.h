@@ -6,12 +6,13 @@
 
 typedef VEC(PlanRecord) PlanRecords;
 
-/* These two show a plan that nobody drives as it really is: what was running is interrupted. */
+/* These three show a plan that nobody drives as it really is: what was running is interrupted. */
 MUST_USE bool records_list(Arena *arena, Store *store, PlanRecords *out, Error *err);
+/* Those that exist of these different names, in their order, in a few round trips. */
+MUST_USE bool records_show_each(Arena *arena, Store *store, StrList names, PlanRecords *out,
+                                Error *err);
 /* An unknown name is ERROR_NOT_FOUND. The plan's source may be an earlier one with its digest. */
 MUST_USE bool records_show(Arena *arena, Store *store, Str name, PlanState *out, Error *err);
-/* Does that to a record that was found, and says whether nobody drives the plan. */
-bool records_show_if_abandoned(Arena *arena, Store *store, PlanRecord *record);
 
 /* `out->id` is 0 if there is none. */
 MUST_USE bool records_find(Arena *arena, Store *store, Str name, PlanRecord *out, Error *err);

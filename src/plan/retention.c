@@ -1,5 +1,6 @@
 #include "plan/retention.h"
 
+#include "base/duration.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/thread.h"
@@ -7,14 +8,23 @@
 #include "plan/control.h"
 #include "plan/records.h"
 
+/* A bare number is refused, since 90 that is meant as days would delete nearly everything. */
+static bool parse_age(const Value *value, int64_t *seconds, Error *err) {
+    Str text = str_trim(value_text(value));
+    int64_t nanoseconds = 0;
+    if (text.len && (!duration_parse_with_days(text, &nanoseconds, err) || nanoseconds < 0))
+        return fail(err, "'%.*s' is not a time with its unit, such as 90d, or 0 to keep all",
+                    STR_ARG(text));
+    *seconds = nanoseconds ? (nanoseconds - 1) / NANOS_PER_SECOND + 1 : 0;
+    return true;
+}
+
 static bool check_age(const Value *value, Error *err) {
-    return (value->integer >= 0 && value->integer <= INT64_MAX / 1000) ||
-           fail(err, "give a time such as 90d, or 0 to keep all");
+    return parse_age(value, &(int64_t){0}, err);
 }
 
 SETTING(setting_plans) = {
     .name = "SERVER_RETENTION_PLANS",
-    .type = SETTING_SECONDS,
     .env = WORDS("MUSTER_SERVER_RETENTION_PLANS"),
     .key = "server.retention.plans",
     .check = check_age,
@@ -25,7 +35,6 @@ SETTING(setting_plans) = {
 
 SETTING(setting_logs) = {
     .name = "SERVER_RETENTION_LOGS",
-    .type = SETTING_SECONDS,
     .env = WORDS("MUSTER_SERVER_RETENTION_LOGS"),
     .key = "server.retention.logs",
     .check = check_age,
@@ -204,7 +213,10 @@ static void retention_end(void *resource) {
 
 bool retention_start(Arena *arena, Store *store, Str actor, Error *err) {
     Retention *retention = arena_one(arena, Retention);
-    *retention = (Retention){store, actor, config_int(&setting_plans), config_int(&setting_logs)};
+    *retention = (Retention){store, actor};
+    if (!parse_age(config_value(&setting_plans), &retention->plan_seconds, err) ||
+        !parse_age(config_value(&setting_logs), &retention->log_seconds, err))
+        return false;
     if (!retention->plan_seconds && !retention->log_seconds)
         return true;
     if (!stop_new(arena, &retention->stop, err))

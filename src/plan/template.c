@@ -1,6 +1,8 @@
 #include "plan/template.h"
 
+#include "base/portion.h"
 #include "template/go/format.h"
+#include "template/operations.h"
 #include "value/convert.h"
 
 bool plan_has_template(const Value *value) {
@@ -63,13 +65,33 @@ bool plan_map_scalars(Arena *arena, const Value *value, ScalarMapper mapper, con
     return true;
 }
 
+static bool fits(const Value *value, size_t *size, size_t limit) {
+    enum { SIZE_OF_A_VALUE = 32 };
+    *size += SIZE_OF_A_VALUE + value_text(value).len;
+    for (size_t i = 0; i < list_count(value); i++)
+        if (!fits(value->items[i], size, limit))
+            return false;
+    for (size_t i = 0; i < map_count(value); i++)
+        if (!fits(value->entries[i].key, size, limit) ||
+            !fits(value->entries[i].value, size, limit))
+            return false;
+    return *size <= limit;
+}
+
+bool plan_add_size(const Value *value, size_t *size, Error *err) {
+    size_t limit = portion_of(TEMPLATE_SIZE_LIMIT);
+    return fits(value, size, limit) ||
+           fail(err, "these values come to more than %zu MiB when written out", limit >> 20);
+}
+
 typedef struct {
     Arena *arena;
     const Value *root;
+    size_t size;
 } Evaluating;
 
 static bool evaluate(void *context, const Value *scalar, const Value **out, Error *err) {
-    const Evaluating *evaluating = context;
+    Evaluating *evaluating = context;
     Arena *arena = evaluating->arena;
     GoTemplate template;
     *out = scalar;
@@ -81,7 +103,7 @@ static bool evaluate(void *context, const Value *scalar, const Value **out, Erro
         return false;
     if (value_is(*out, VALUE_OBJECT))
         *out = value_string(arena, go_to_str(arena, *out));
-    return true;
+    return plan_add_size(*out, &evaluating->size, err);
 }
 
 bool plan_render_value(Arena *arena, const Value *raw, const Value *root, const Value **out,

@@ -24,6 +24,9 @@ typedef struct {
 /* A copy in which each scalar, keys too, went through the mapper. */
 MUST_USE bool plan_map_scalars(Arena *arena, const Value *value, ScalarMapper mapper,
                                const Value **out, Error *err);
+/* Adds to `*size`, and fails past the limit: a value that shares its parts takes little memory
+ * until it is written out. */
+MUST_USE bool plan_add_size(const Value *value, size_t *size, Error *err);
 /* Renders at any depth. A string that is one action gives that action's value. */
 MUST_USE bool plan_render_value(Arena *arena, const Value *raw, const Value *root,
                                 const Value **out, Error *err);

@@ -98,21 +98,26 @@ static bool copy_counters(Store *source, Store *target, Error *err) {
 }
 
 /* A log that was broken before is copied as it is, since it is evidence. */
-static bool check_audit_log(Store *source, Store *target, Error *err) {
-    SCRATCH(scratch);
+static bool is_audit_log_whole(Arena *arena, Store *source, Str *anchor) {
     AuditEntry last;
-    Error earlier = {.arena = scratch};
-    if (audit_verify(scratch, source, (Str){0}, &last, &earlier))
-        return audit_verify(scratch, target, last.id ? last.hash : (Str){0}, &last, err);
-    warning("in %s, %s", source->path, earlier.message.ptr);
-    return true;
+    Error err = {.arena = arena};
+    bool is_whole = audit_verify(arena, source, (Str){0}, &last, &err);
+    if (!is_whole)
+        warning("in %s, %s", source->path, err.message.ptr);
+    *anchor = is_whole && last.id ? last.hash : (Str){0};
+    return is_whole;
 }
 
 bool store_copy(Store *source, Store *target, Error *err) {
     SCRATCH(scratch);
     SCOPED(transaction_end) Transaction reading = {0}, writing = {0};
     const Value *tables;
-    if (!seize(source, &reading, err) || !transaction_begin(&writing, target, err) ||
+    Str anchor;
+    if (!seize(source, &reading, err))
+        return false;
+    /* This can take longer than the target lets a transaction idle. */
+    bool is_whole = is_audit_log_whole(scratch, source, &anchor);
+    if (!transaction_begin(&writing, target, err) ||
         !store_query(scratch, target, target->backend->list_tables, &tables, err))
         return false;
     for (size_t i = 0; i < tables->count; i++) {
@@ -121,6 +126,6 @@ bool store_copy(Store *source, Store *target, Error *err) {
             !(make_room(target, table, err) && copy_rows(source, target, table, err)))
             return false;
     }
-    return check_audit_log(source, target, err) && copy_counters(source, target, err) &&
-           transaction_commit(&writing, err);
+    return (!is_whole || audit_verify(scratch, target, anchor, &(AuditEntry){0}, err)) &&
+           copy_counters(source, target, err) && transaction_commit(&writing, err);
 }

@@ -117,6 +117,21 @@ bool store_query_one(Arena *arena, Store *store, Sql sql, const Value **row, Err
     return true;
 }
 
+bool store_query_keys(Arena *arena, Store *store, const char *text, const SqlParameter *keys,
+                      size_t count, const Value **rows, Error *err) {
+    enum { KEYS_AT_ONCE = 50 };
+    Value *list = list_new(arena);
+    *rows = list;
+    for (size_t first = 0; first < count; first += KEYS_AT_ONCE) {
+        SqlParameter batch[KEYS_AT_ONCE + 1] = {0};
+        for (size_t i = 0; i < KEYS_AT_ONCE; i++)
+            batch[i] = keys[MIN(first + i, count - 1)];
+        if (!execute(arena, store, (Sql){text, batch}, list, err))
+            return false;
+    }
+    return true;
+}
+
 static bool await_writer(Store *store, Error *err) {
     while (!store->is_stuck) {
         struct timespec until;

@@ -67,6 +67,16 @@ MUST_USE bool store_query(Arena *arena, Store *store, Sql sql, const Value **row
 /* The first row, or NULL. */
 MUST_USE bool store_query_one(Arena *arena, Store *store, Sql sql, const Value **row, Error *err);
 
+/* The only parameters of a query for many keys: `SELECT ... WHERE id IN " SQL_KEYS`. */
+#define SQL_KEYS                                                                                   \
+    "($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19,"       \
+    " $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36,"        \
+    " $37, $38, $39, $40, $41, $42, $43, $44, $45, $46, $47, $48, $49, $50)"
+/* The rows for any number of different keys, at one round trip for each 50. `text` is a literal. */
+MUST_USE bool store_query_keys(Arena *arena, Store *store, const char *text,
+                               const SqlParameter *keys, size_t count, const Value **rows,
+                               Error *err);
+
 static inline int64_t row_int(const Value *row, size_t column) {
     return value_is(row->items[column], VALUE_INT) ? row->items[column]->integer : 0;
 }

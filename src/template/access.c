@@ -1,4 +1,5 @@
 /* Looking into values. */
+#include "base/portion.h"
 #include "base/utf8.h"
 #include "template/evaluation.h"
 #include "template/methods/method.h"
@@ -7,14 +8,15 @@
 #include "value/convert.h"
 
 bool op_check_size(size_t bytes, Error *err) {
-    return bytes <= TEMPLATE_SIZE_LIMIT ||
-           fail(err, "a template may not build more than %d MiB of text",
-                TEMPLATE_SIZE_LIMIT >> 20);
+    size_t limit = portion_of(TEMPLATE_SIZE_LIMIT);
+    return bytes <= limit ||
+           fail(err, "a template may not build more than %zu MiB of text", limit >> 20);
 }
 
 bool op_check_count(size_t items, Error *err) {
-    return items <= TEMPLATE_ITEM_LIMIT ||
-           fail(err, "a template may not build a list of more than %d items", TEMPLATE_ITEM_LIMIT);
+    size_t limit = portion_of(TEMPLATE_ITEM_LIMIT);
+    return items <= limit ||
+           fail(err, "a template may not build a list of more than %zu items", limit);
 }
 
 static bool is_view(const Value *value) {

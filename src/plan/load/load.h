@@ -14,6 +14,7 @@ typedef struct {
     Value *variables;              /* those whose values are known so far */
     VEC(const Value *) depends_on; /* of each action, as written */
     Indexes checkouts;             /* the git actions */
+    size_t variable_depth, variables_size;
 } Loading;
 
 PRINTF_LIKE(3) void problem(Loading *loading, Pos pos, const char *format, ...);

@@ -55,6 +55,11 @@ static bool work_out(Loading *loading, Str name, const Value **out, Error *err) 
            render_static(loading, *out, out, err);
 }
 
+static bool check_depth(size_t depth, Error *err) {
+    enum { LIMIT = 200 };
+    return depth <= LIMIT || fail(err, "variables are built from each other over %d deep", LIMIT);
+}
+
 /* NULL if there is no such variable. */
 static const Value *variable_named(Loading *loading, Str name) {
     const Value *value = map_get_str(loading->variables, name);
@@ -63,10 +68,12 @@ static const Value *variable_named(Loading *loading, Str name) {
         return value;
     Error err = {.arena = loading->arena};
     map_set_str(loading->arena, loading->variables, name, &in_progress);
-    if (!work_out(loading, name, &value, &err)) {
+    if (!check_depth(++loading->variable_depth, &err) || !work_out(loading, name, &value, &err) ||
+        !plan_add_size(value, &loading->variables_size, &err)) {
         problem_from(loading, &err, value_pos(declared));
         value = &broken;
     }
+    loading->variable_depth--;
     map_set_str(loading->arena, loading->variables, name, value);
     return value;
 }

@@ -94,20 +94,38 @@ Value *describe_name(Arena *arena, Str name) {
     return map;
 }
 
-bool summary_read(Arena *arena, Store *store, PlanRecord record, const Value **out, Error *err) {
+static bool read_counts(Arena *arena, Store *store, PlanRecords records, const Value **rows,
+                        Error *err) {
+    SqlParameter *ids = arena_array(arena, SqlParameter, records.count);
+    for (size_t i = 0; i < records.count; i++)
+        ids[i] = sql_int(records.items[i].id);
+    return store_query_keys(
+        arena, store,
+        "SELECT plan_id, status, count(*) FROM actions WHERE plan_id IN " SQL_KEYS
+        " GROUP BY plan_id, status ORDER BY plan_id, status",
+        ids, records.count, rows, err);
+}
+
+bool summaries_read(Arena *arena, Store *store, StrList names, const Value **out, Error *err) {
+    PlanRecords records;
     const Value *rows;
-    if (record.status == PLAN_RUNNING)
-        records_show_if_abandoned(arena, store, &record);
-    if (!store_query(arena, store,
-                     SQL("SELECT status, count(*) FROM actions WHERE plan_id = $1 GROUP BY status",
-                         sql_int(record.id)),
-                     &rows, err))
+    if (!records_show_each(arena, store, names, &records, err) ||
+        !read_counts(arena, store, records, &rows, err))
         return false;
-    Value *summary = describe_record(arena, &record, DESCRIBE_FULLY), *counts = map_new(arena);
-    for (size_t i = 0; i < rows->count; i++)
-        map_put(arena, counts, rows->items[i]->items[0], rows->items[i]->items[1]);
-    map_set(arena, summary, "counts", counts);
-    *out = summary;
+    Value *summaries = map_new(arena), *places = map_new(arena);
+    Value **counts = arena_array(arena, Value *, records.count);
+    for (size_t i = 0; i < records.count; i++) {
+        Value *summary = describe_record(arena, &records.items[i], DESCRIBE_FULLY);
+        counts[i] = map_new(arena);
+        map_set(arena, summary, "counts", counts[i]);
+        map_set_str(arena, summaries, records.items[i].name, summary);
+        map_put(arena, places, value_int(arena, records.items[i].id), value_int(arena, (int64_t)i));
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        const Value *const *row = rows->items[i]->items;
+        map_put(arena, counts[map_lookup(places, row[0])->integer], row[1], row[2]);
+    }
+    *out = summaries;
     return true;
 }
 

@@ -57,9 +57,10 @@ static inline bool request_may_see(const Request *request, Str plan) {
 
 /* A map with only "name". */
 Value *describe_name(Arena *arena, Str name);
-/* A PlanSummary. The first asks the store for its counts. */
-MUST_USE bool summary_read(Arena *arena, Store *store, PlanRecord record, const Value **out,
-                           Error *err);
+/* Maps those that exist of these different names to their PlanSummary. */
+MUST_USE bool summaries_read(Arena *arena, Store *store, StrList names, const Value **out,
+                             Error *err);
+/* A PlanSummary. */
 Value *summary_of(Arena *arena, const PlanState *state);
 /* A Plan. */
 const Value *describe_plan_for(const Request *request, Arena *arena, const PlanState *state);

@@ -89,13 +89,16 @@ ROUTE(route_retry_action) = RETRYING("/plans/{plan}/actions/{action}/retry",
                                      "Run one such action again, and go on");
 
 static bool cancel_plan(Request *request, Error *err) {
+    Arena *arena = request->arena;
     PlanRecord record;
-    const Value *summary;
-    return request_record(request, request->arena, &record, err) &&
-           plan_cancel(request->store, record.name, request->identity.actor, err) &&
-           request_record(request, request->arena, &record, err) &&
-           summary_read(request->arena, request->store, record, &summary, err) &&
-           reply_json(request, summary);
+    const Value *summaries;
+    if (!request_record(request, arena, &record, err) ||
+        !plan_cancel(request->store, record.name, request->identity.actor, err) ||
+        !summaries_read(arena, request->store, (StrList){&record.name, 1}, &summaries, err))
+        return false;
+    return summaries->count
+               ? reply_json(request, summaries->entries[0].value)
+               : fail_as(err, ERROR_NOT_FOUND, (Pos){0}, "the plan has just been deleted");
 }
 
 ROUTE(route_cancel_plan) = {

@@ -6,17 +6,24 @@ typedef struct {
     bool is_announced;
 } PlansStream;
 
-static bool send_plan(Request *request, Arena *arena, Str name, bool was_deleted, Str id,
-                      Error *err) {
-    PlanRecord record;
-    const Value *summary;
-    if (!records_find(arena, request->store, name, &record, err) ||
-        (record.id && !summary_read(arena, request->store, record, &summary, err)))
+/* `firsts` maps each name to the id of an entry. */
+static bool send_plans(Request *request, Arena *arena, const Value *firsts, const Value *deleted,
+                       Error *err) {
+    StrList names = {0};
+    const Value *summaries;
+    for (size_t i = 0; i < firsts->count; i++)
+        if (request_may_see(request, firsts->entries[i].key->text))
+            vec_push(arena, &names, firsts->entries[i].key->text);
+    if (!summaries_read(arena, request->store, names, &summaries, err))
         return false;
-    if (record.id)
-        stream_send(request, "plan", id, summary);
-    else if (was_deleted)
-        stream_send(request, "deleted", id, describe_name(arena, name));
+    for (size_t i = 0; i < names.count; i++) {
+        Str name = names.items[i], id = cursor_of(arena, map_get_str(firsts, name)->integer);
+        const Value *summary = map_get_str(summaries, name);
+        if (summary)
+            stream_send(request, "plan", id, summary);
+        else if (map_get_str(deleted, name))
+            stream_send(request, "deleted", id, describe_name(arena, name));
+    }
     return true;
 }
 
@@ -39,14 +46,7 @@ static bool pump_plans(Stream *stream, Request *request, Arena *arena, Error *er
         if (str_is(entry->event, "Deleted"))
             map_set_str(arena, deleted, entry->plan, &value_true);
     }
-    for (size_t i = 0; i < firsts->count; i++) {
-        Str name = firsts->entries[i].key->text;
-        if (request_may_see(request, name) &&
-            !send_plan(request, arena, name, map_get_str(deleted, name),
-                       cursor_of(arena, firsts->entries[i].value->integer), err))
-            return false;
-    }
-    return true;
+    return send_plans(request, arena, firsts, deleted, err);
 }
 
 static bool follow_plans(Request *request, Error *err) {

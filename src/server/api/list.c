@@ -10,7 +10,7 @@ typedef struct {
     bool wanted[PLAN_STATUS_COUNT];
     SqlParameter statuses, search;
     int64_t place[2]; /* the start and the id of the last plan that was looked at */
-    Str last_name;
+    Str last_name, last_shown;
 } Listing;
 
 /* A plan whose driver has gone is stored as running. */
@@ -38,48 +38,60 @@ static bool read_batch(const Listing *listing, Arena *arena, int64_t size, const
                        err);
 }
 
-static bool add_plan(Listing *listing, Str name, Error *err) {
+/* Reads the summaries of as many visible plans from `first` on as the page has room for. `*end` is
+ * the first row that this leaves out. */
+static bool read_summaries(const Listing *listing, const Value *rows, size_t first, size_t *end,
+                           const Value **summaries, Error *err) {
     Request *request = listing->request;
-    PlanRecord record;
-    const Value *summary;
-    if (!records_find(request->arena, request->store, name, &record, err))
-        return false;
-    if (!record.id)
-        return true;
-    if (!summary_read(request->arena, request->store, record, &summary, err))
-        return false;
-    if (listing->wanted[str_index_in(value_text(map_get(summary, "status")), plan_status_names)])
-        list_push(request->arena, listing->page.items, summary);
-    return true;
+    size_t room = (size_t)listing->page.limit - listing->page.items->count;
+    StrList names = {0};
+    for (*end = first; *end < rows->count && names.count < room; ++*end)
+        if (request_may_see(request, row_text(rows->items[*end], 0)))
+            vec_push(request->arena, &names, row_text(rows->items[*end], 0));
+    return summaries_read(request->arena, request->store, names, summaries, err);
 }
 
 /* The cursor is always the last plan that was shown, so it tells nothing of hidden ones. */
-static bool fill_page(Listing *listing, Error *err) {
+static void add_plan(Listing *listing, const Value *row, const Value *summary) {
     Arena *arena = listing->request->arena;
-    Page *page = &listing->page;
-    Str last_shown = {0};
-    for (int64_t size = page->limit + 1;; size = PAGE_LIMIT) {
-        const Value *rows;
-        if (!read_batch(listing, arena, size, &rows, err))
+    if (!summary ||
+        !listing->wanted[str_index_in(value_text(map_get(summary, "status")), plan_status_names)])
+        return;
+    list_push(arena, listing->page.items, summary);
+    listing->last_shown = listing->by_name ? row_text(row, 0)
+                                           : str_format(arena, "%" PRId64 "-%" PRId64,
+                                                        row_int(row, 1), row_int(row, 2));
+}
+
+static bool add_batch(Listing *listing, const Value *rows, Error *err) {
+    size_t at = 0;
+    while (at < rows->count && !page_is_full(&listing->page)) {
+        const Value *summaries;
+        size_t end;
+        if (!read_summaries(listing, rows, at, &end, &summaries, err))
             return false;
-        for (size_t i = 0; i < rows->count; i++) {
-            Str name = listing->last_name = row_text(rows->items[i], 0);
-            listing->place[0] = row_int(rows->items[i], 1);
-            listing->place[1] = row_int(rows->items[i], 2);
-            if (!request_may_see(listing->request, name))
-                continue;
-            if (page_is_full(page)) {
-                page->next = last_shown;
-                return true;
-            }
-            if (!add_plan(listing, name, err))
-                return false;
-            last_shown = listing->by_name ? name
-                                          : str_format(arena, "%" PRId64 "-%" PRId64,
-                                                       listing->place[0], listing->place[1]);
-        }
-        if (rows->count < size)
+        for (; at < end; at++)
+            add_plan(listing, rows->items[at],
+                     map_get_str(summaries, row_text(rows->items[at], 0)));
+    }
+    for (; at < rows->count && !listing->page.next.ptr; at++)
+        if (request_may_see(listing->request, row_text(rows->items[at], 0)))
+            listing->page.next = listing->last_shown;
+    return true;
+}
+
+static bool fill_page(Listing *listing, Error *err) {
+    for (int64_t size = listing->page.limit + 1;; size = PAGE_LIMIT) {
+        const Value *rows;
+        if (!read_batch(listing, listing->request->arena, size, &rows, err) ||
+            !add_batch(listing, rows, err))
+            return false;
+        if (listing->page.next.ptr || rows->count < size)
             return true;
+        const Value *last = rows->items[rows->count - 1];
+        listing->last_name = row_text(last, 0);
+        listing->place[0] = row_int(last, 1);
+        listing->place[1] = row_int(last, 2);
     }
 }
 

@@ -23,13 +23,24 @@ static void add(Arena *arena, Address *address, const char *keyword, const char 
     vec_push(arena, &address->values, value ? str_to_c(arena, str_from(value)) : NULL);
 }
 
-/* libpq's reason may quote the password, so it is asked about the URL without one. */
+static bool fail_ambiguous(Error *err) {
+    return fail(err, "the URL of the state is ambiguous: in a name or a password, write @ as %%40, "
+                     "/ as %%2F and ? as %%3F");
+}
+
+/* libpq's reason may quote the password, so it is asked about the URL without one. A part of a
+ * password that has ? or & could still pass for an option. */
 static bool fail_malformed(Arena *arena, const char *url, Error *err) {
+    Str shown = url_without_password(arena, str_from(url));
+    const char *query = strchr(shown.ptr, '?');
+    if (query && strchr(query, '@'))
+        return fail_ambiguous(err);
     char *reason = NULL;
-    libpq.conninfoFree(
-        libpq.conninfoParse(url_without_password(arena, str_from(url)).ptr, &reason));
+    if (!strstr(url, "password="))
+        libpq.conninfoFree(libpq.conninfoParse(shown.ptr, &reason));
     Str text = reason ? str_trim(str_from(reason))
-                      : S("write each of % & = in its password as a percent escape");
+                      : S("check its options, and write each of % & = in its password as a "
+                          "percent escape");
     error_set(err, ERROR_GENERAL, (Pos){0}, "the URL of the state is malformed: %.*s",
               STR_ARG(text));
     libpq.freemem(reason);
@@ -48,8 +59,7 @@ static void take_password_variable(Arena *arena, Address *address) {
 bool address_read(Arena *arena, const char *url, Address *out, Error *err) {
     Str user_part = url_user_part(str_from(url));
     if (str_has_byte(user_part, '@') || str_has_byte(user_part, '/'))
-        return fail(err, "the URL of the state is ambiguous: in a name or a password, write @ as "
-                         "%%40 and / as %%2F");
+        return fail_ambiguous(err);
     PQconninfoOption *options = libpq.conninfoParse(url, NULL);
     if (!options)
         return fail_malformed(arena, url, err);

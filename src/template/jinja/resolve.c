@@ -2,6 +2,7 @@
 #include "template/jinja/resolve.h"
 
 #include "base/interrupt.h"
+#include "base/portion.h"
 #include "base/suggest.h"
 #include "template/dialect.h"
 #include "template/go/go.h"
@@ -9,21 +10,26 @@
 #include "template/jinja/run.h"
 #include "template/rewrite.h"
 
-enum { MEMORY_LIMIT_GIB = 2 };
+static const size_t MEMORY_LIMIT = (size_t)2 << 30;
 
 /* Entering another template takes the stack of about this many nodes. */
 enum { TEMPLATE_DEPTH = 2 };
+
+bool evaluation_check_memory(const Evaluation *evaluation, Error *err) {
+    size_t limit = portion_of(MEMORY_LIMIT);
+    return arena_size(evaluation->arena) - evaluation->memory_at_start <= limit ||
+           fail(err, "the template takes more than %zu MiB of memory", limit >> 20);
+}
 
 static bool is_within_limits(const Evaluation *evaluation, Error *err) {
     if (evaluation->depth > EVALUATION_DEPTH_LIMIT)
         return fail(err, "Recursive loop detected in template: it nests more than %d deep",
                     EVALUATION_DEPTH_LIMIT);
-    if (evaluation->steps > EVALUATION_STEP_LIMIT)
-        return fail(err, "the template takes more than %d steps", EVALUATION_STEP_LIMIT);
-    if (arena_size(evaluation->arena) - evaluation->memory_at_start > (size_t)MEMORY_LIMIT_GIB
-                                                                          << 30)
-        return fail(err, "the template takes more than %d GiB of memory", MEMORY_LIMIT_GIB);
-    return !interrupted() || fail_as(err, ERROR_INTERRUPTED, (Pos){0}, "interrupted");
+    size_t steps = portion_of(EVALUATION_STEP_LIMIT);
+    if (evaluation->steps > steps)
+        return fail(err, "the template takes more than %zu steps", steps);
+    return evaluation_check_memory(evaluation, err) &&
+           (!interrupted() || fail_as(err, ERROR_INTERRUPTED, (Pos){0}, "interrupted"));
 }
 
 bool evaluation_check_limits(Evaluation *evaluation, Error *err) {
@@ -40,7 +46,9 @@ bool evaluation_defer(Templar *templar, const Error *err, const Value **out) {
 void evaluation_begin(Templar *templar, Evaluation *own) {
     if (templar->evaluation)
         return;
-    *own = (Evaluation){.arena = templar->arena, .memory_at_start = arena_size(templar->arena)};
+    /* In a process that many share, what earlier templates left in the arena counts too. */
+    *own = (Evaluation){.arena = templar->arena,
+                        .memory_at_start = portion_is_shared() ? 0 : arena_size(templar->arena)};
     templar->evaluation = own;
 }
 

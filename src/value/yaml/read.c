@@ -1,6 +1,7 @@
 /* Builds values straight from libyaml's events. An alias shares the value of its anchor. */
 #include "value/yaml.h"
 
+#include "base/portion.h"
 #include "value/convert.h"
 #include "value/json.h"
 #include "value/yaml/hint.h"
@@ -286,8 +287,9 @@ static bool read_alias(Reader *reader, Node *node) {
         return fail_here(reader, "The alias '*%s' is inside the value that it stands for.",
                          name.ptr);
     reader->alias_weight += node->weight;
-    if (reader->alias_weight > ALIAS_EXPANSION_LIMIT)
-        return fail_here(reader, "Aliases expand to more than %d values.", ALIAS_EXPANSION_LIMIT);
+    size_t limit = portion_of(ALIAS_EXPANSION_LIMIT);
+    if (reader->alias_weight > limit)
+        return fail_here(reader, "Aliases expand to more than %zu values.", limit);
     return reader->depth + node->height <= VALUE_DEPTH_LIMIT || fail_too_deep(reader);
 }
 
