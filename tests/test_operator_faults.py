@@ -99,3 +99,19 @@ def test_an_outage_and_refusals_only_delay_work(operate, space, project, listene
         operator.until('"Deleted"').stop()
         assert listener.paths == ["/held", "/next"] and "deposed" not in operator.text
         faulty.shutdown()
+
+
+def test_a_namespace_that_is_lost_stops_no_other(operate, space, new_space, project, listener):
+    lost, refusals = new_space("lost"), [refusal(403)]
+    with FaultyCluster(space.api) as faulty:
+        faulty.fault = lambda request: lost.name in request.path and refusals and refusals[0]
+        kubeconfig = project.write("faulty.json", json.dumps(faulty.kubeconfig()))
+        operator = operate("--kubeconfig", kubeconfig, "--namespace", f"{space.name},{lost.name}")
+        lost.apply(plan_object("late", [listener.post("late")]))
+        space.run(plan_object("early", [listener.post("early")]))
+        assert f"the namespace {lost.name} is left out for now" in operator.text
+        refusals.clear()
+        lost.until("late", "Succeeded")
+        assert listener.paths == ["/early", "/late"]
+        operator.stop()
+        faulty.shutdown()

@@ -81,6 +81,11 @@ def test_the_operators_files_variables_and_ports_are_out_of_reach(
     for host in ("127.0.0.1", "localhost", "[::ffff:127.0.0.1]"):
         step = action("x", "http", url=f"http://{host}:{listener.server_port}/")
         assert "loopback" in space.run(plan_object("local", [step]), "Failed")["message"]
+    space.run(
+        plan_object("ask", [action("x", "webhook-wait", approvalUrl=listener.url)]), "Waiting"
+    )
+    told = "p1/x: cannot tell approvalUrl: a plan may not reach"
+    eventually(lambda: any(told in event["message"] for event in space.get("events")))
     assert listener.paths == []
 
     kubeconfig = project.env["KUBECONFIG"]

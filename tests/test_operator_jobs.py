@@ -131,11 +131,17 @@ def test_the_allow_lists_hold_in_the_pod(operate_jobs, space, cluster):
     # Validation tries the plan with "unknown" for each result.
     operate_jobs(env={"MUSTER_ALLOWED_COMMANDS": "echo,unknown"})
     late = action("late", "shell", command=["{{ .actions.name.outputs.stdout }}"])
-    chosen = shell("chosen", "echo", job={"image": cluster.image})
-    plan = plan_object("lists", [shell("name", "echo id"), late, chosen], onFailure="continue")
+    plan = plan_object("lists", [shell("name", "echo id"), late], onFailure="continue")
     found = failures(finish(space, plan))
     assert "allowed_commands does not allow 'id'" in found["late"]
-    assert "is not in jobs.allowed_images" in found["chosen"]
+    pulls = shell("a", "echo", job={"imagePullSecrets": ["private"]})
+    status = space.run(plan_object("pulls", [pulls], serviceAccountName="nobody"), "Failed")
+    assert 'imagePullSecrets: secrets "private" is forbidden' in status["message"]
+    for words, step in {
+        "is not in jobs.allowed_images": shell("a", "echo", job={"image": cluster.image}),
+        "could run any command": action("a", "kubernetes", path="app", kubeconfig="own"),
+    }.items():
+        assert words in space.run(plan_object("refused", [step]), "Invalid")["message"]
 
 
 def test_drift_is_healed_until_a_newer_plan_takes_over(operate_jobs, space, volume):

@@ -6,7 +6,7 @@ imagePullSecrets: []
 # One leads, and the others stand by.
 replicaCount: 1
 
-# Whose plans it runs, and where it has rights. Empty means all namespaces.
+# Whose plans it runs, and where it has rights. They must exist. Empty means all namespaces.
 namespaces: []
 
 serviceAccounts:

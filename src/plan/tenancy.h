@@ -14,6 +14,8 @@ struct Tenancy {
                               Registration *out);
     /* Returns once what the store has of the plan would outlast this process. */
     bool (*persist)(Tenancy *tenancy, const Plan *plan, Error *err);
+    /* For trouble that fails no action, whose log the plan's author may not be able to read. */
+    void (*warn)(Tenancy *tenancy, const Job *job, Str message);
     /* Refuses a plan that has loaded and cannot run here. */
     bool (*check)(Tenancy *tenancy, const Plan *plan, Error *err);
     /* The cluster, as the account that the action acts as. */

@@ -4,11 +4,15 @@
 
 #include <fnmatch.h>
 
+static bool are_commands_restricted(void) {
+    return !value_is_none(config_value(config_find(S("PLAN_ALLOWED_COMMANDS"))));
+}
+
 static bool is_allowed(const char *image) {
     const Value *patterns = jobs_settings().allowed_images;
     /* In an image of the plan's choice, an allowed command could be anything. */
     if (value_is_none(patterns))
-        return value_is_none(config_value(config_find(S("PLAN_ALLOWED_COMMANDS"))));
+        return !are_commands_restricted();
     for (size_t i = 0; i < list_count(patterns); i++)
         if (fnmatch(patterns->items[i]->text.ptr, image, 0) == 0)
             return true;
@@ -23,18 +27,39 @@ static const char *configured_image(Arena *arena, const PlanAction *action) {
     return value_text(jobs_settings().image).ptr;
 }
 
-bool image_choose(JobRun *run, Error *err) {
-    const PlanAction *action = run->job->inside->action;
+bool jobs_check(const PlanAction *action, Error *err) {
     const char *chosen = action_image(action).ptr;
     const Value *runtime = map_get(action->policy.job, "runtimeClass"),
                 *imposed = jobs_settings().runtime_class;
-    run->image = chosen ? chosen : configured_image(run->job->arena, action);
-    if (!jobs_settings().image)
-        return fail(err, "the operator has no image for Jobs: set jobs.image");
     if (runtime && imposed && !value_equal(runtime, imposed))
-        return fail(err, "the operator runs every Job in the runtime class %s", imposed->text.ptr);
+        return fail_at(err, action->pos, "the operator runs every Job in the runtime class %s",
+                       imposed->text.ptr);
+    if (map_get(action->parameters, "kubeconfig") && are_commands_restricted())
+        return fail_at(err, action->pos,
+                       "allowed_commands is set, and a kubeconfig could run any command");
     return !chosen || is_allowed(chosen) ||
-           fail(err, "the image %s is not in jobs.allowed_images", chosen);
+           fail_at(err, action->pos, "the image %s is not in jobs.allowed_images", chosen);
+}
+
+/* A plan pulls only with what its account may read. */
+static bool check_pull_secrets(const JobRun *run, Error *err) {
+    SCRATCH(scratch);
+    const Value *names = map_get(run->job->inside->action->policy.job, "imagePullSecrets"), *found;
+    for (size_t i = 0; i < list_count(names); i++) {
+        KubeTarget secret = name_target(run->jobs, (KubeKind){"", "v1", "Secret", "secrets", true},
+                                        names->items[i]->text.ptr);
+        if (!patient_find(scratch, run->account.kube, secret, &found, err))
+            return fail_context(err, "imagePullSecrets");
+    }
+    return true;
+}
+
+bool image_choose(JobRun *run, Error *err) {
+    const PlanAction *action = run->job->inside->action;
+    const char *chosen = action_image(action).ptr;
+    run->image = chosen ? chosen : configured_image(run->job->arena, action);
+    return jobs_settings().image ? check_pull_secrets(run, err)
+                                 : fail(err, "the operator has no image for Jobs: set jobs.image");
 }
 
 bool image_is_foreign(const JobRun *run) {

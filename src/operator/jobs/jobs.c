@@ -87,7 +87,7 @@ static void add_advice(const JobRun *run, Error *err) {
     Str advice = image_advice(run, err->message);
     if (advice.len)
         err->message = str_format(err->arena, "%s (%s)", err->message.ptr, advice.ptr);
-    if (!run->workspace.claim)
+    else if (!run->workspace.claim)
         err->message =
             str_format(err->arena,
                        "%s (" WORKSPACE_FOLDER " began empty: steps cannot share it, as the "

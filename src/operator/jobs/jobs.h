@@ -15,6 +15,9 @@ typedef struct PlanJobs PlanJobs;
  * with which this ends. Keep it for as long as the plan is driven. */
 PlanJobs *jobs_open(Arena *arena, Kube *kube, JobsOwner owner);
 
+/* Refuses an action whose Job the settings do not allow. */
+MUST_USE bool jobs_check(const PlanAction *action, Error *err);
+
 /* Whom an action runs as. */
 typedef struct {
     const char *name; /* of a service account in the plan's namespace, which its Pod gets */

@@ -2,6 +2,7 @@
 #include "operator/settings.h"
 #include "operator/status/budget.h"
 #include "operator/term/term.h"
+#include "plan/control.h"
 
 #define REQUEST_FIELDS "url", "method", "headers", "params", "insecureSkipVerify"
 
@@ -40,8 +41,10 @@ static bool runs_here(const PlanAction *action) {
 }
 
 bool delegate_check(const PlanAction *action, Error *err) {
-    if (!action->executor || action->nature != NATURE_APPROVAL || runs_here(action))
+    if (!action->executor || runs_here(action))
         return true;
+    if (action->nature != NATURE_APPROVAL)
+        return jobs_check(action, err);
     const char *const *fields = harmless_fields(action);
     return fail_at(err, action->pos, "the operator cannot use '%s' for an approval",
                    fields ? field_beyond(action, fields) : action->executor->name);
@@ -132,6 +135,20 @@ static bool persist(Tenancy *tenancy, const Plan *plan, Error *err) {
     return mirror_persist((Term *)tenancy, plan->name, err);
 }
 
+static void warn(Tenancy *tenancy, const Job *job, Str message) {
+    SCRATCH(scratch);
+    SCOPED(transaction_end) Transaction transaction = {0};
+    const JobHost *host = job->inside->host;
+    Error err = {.arena = scratch};
+    AuditEntry entry = {.actor = host->actor,
+                        .event = S("Troubled"),
+                        .plan = host->plan->name,
+                        .action = job->inside->action->name,
+                        .detail = job_sanitize(job, scratch, message)};
+    (void)!(transaction_begin(&transaction, ((Term *)tenancy)->store, &err) &&
+            plan_commit_audited(&transaction, entry, &err));
+}
+
 static Kube *open_cluster(Tenancy *tenancy, Arena *arena, const Plan *plan,
                           const PlanAction *action) {
     return delegate_cluster(arena, (Term *)tenancy, plan, action);
@@ -140,6 +157,7 @@ static Kube *open_cluster(Tenancy *tenancy, Arena *arena, const Plan *plan,
 void delegate_install(Term *term) {
     term->delegate = (Delegate){perform, detaches};
     term->tenancy.persist = persist;
+    term->tenancy.warn = warn;
     term->tenancy.open_cluster = open_cluster;
     term->tenancy.may_prepare = may_prepare;
     term->tenancy.check = admission_check;

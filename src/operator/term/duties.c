@@ -74,13 +74,31 @@ static bool pass_on(void *context, UNUSED Arena *arena, KubeChange change, const
     return true;
 }
 
-static bool keep_watching(Term *term, void *argument, Error *err) {
-    const Watching *watching = argument;
-    if (kube_watch(term->kube, &watching->target, &(KubeWatcher){pass_on, argument}, err))
-        return true;
-    return fail_context(err, "cannot watch %s.%s%s", watching->target.kind.plural,
+static bool watch(Term *term, Watching *watching, Error *err) {
+    return kube_watch(term->kube, &watching->target, &(KubeWatcher){pass_on, watching}, err) ||
+           fail_context(err, "cannot watch %s.%s%s", watching->target.kind.plural,
                         watching->target.kind.group,
                         err->kind == ERROR_NOT_FOUND ? " (are the CRDs installed?)" : "");
+}
+
+/* Our rights in a namespace are deleted with it, which must not stop the plans of the others. */
+static bool keep_watching(Term *term, void *argument, Error *err) {
+    const double pause_seconds = 2;
+    Watching *watching = argument;
+    for (bool has_warned = false;; has_warned = true) {
+        SCRATCH(scratch);
+        Error fault = {.arena = scratch};
+        if (watch(term, watching, &fault))
+            return true;
+        if (fault.kind != ERROR_FORBIDDEN || list_count(operator_settings().namespaces) < 2)
+            return fail_as(err, fault.kind, (Pos){0}, "%s", fault.message.ptr);
+        if (!has_warned)
+            warning("the namespace %s is left out for now: %s", watching->target.namespace,
+                    fault.message.ptr);
+        pass_on(watching, scratch, KUBE_SYNCED, NULL);
+        if (!interruptible_sleep(pause_seconds, err))
+            return false;
+    }
 }
 
 static void close_descriptor(void *fd) {

@@ -99,7 +99,7 @@ bool feed_follow(Term *term, UNUSED void *argument, Error *err) {
 }
 
 static bool is_warning(Str event) {
-    return str_is_one_of(event, WORDS("Failed", "Interrupted", "Rejected"));
+    return str_is_one_of(event, WORDS("Failed", "Interrupted", "Rejected", "Troubled"));
 }
 
 static bool is_worth_an_event(const AuditEntry *entry) {

@@ -77,7 +77,10 @@ static void send_notice(Job *job, Notice *notice) {
                        http_retry_delay(0, is_answered ? &response : NULL));
     notice->failures++;
     notice->due = deadline_after(pause);
-    job_log(job, "cannot tell approvalUrl: %s; trying again in %g s", problem.message.ptr, pause);
+    Str trouble = str_format(scratch, "cannot tell approvalUrl: %s", problem.message.ptr);
+    job_log(job, "%s; trying again in %g s", trouble.ptr, pause);
+    if (tenancy_get() && notice->failures == 1)
+        tenancy_get()->warn(tenancy_get(), job, trouble);
 }
 
 static bool webhook_wait_act(Job *job, const void *given, Error *err) {
