@@ -343,6 +343,6 @@ def test_rule_stays_quiet(project, rule):
 
 def test_every_rule_has_cases_and_is_documented(project):
     names = {line.split()[0] for line in project.run("lint", "--list-rules").out.splitlines()}
-    assert names == {*CASES, "role-complexity", "unchecked-import"}
+    assert names == {*CASES, "role-complexity", "unchecked-import", "unshardable"}
     page = (ROOT / "docs/guardrails.md").read_text()
     assert all(f"| `{name}` |" in page for name in names)
