@@ -166,7 +166,7 @@ def test_invalid_plans_say_why_and_harm_no_other(operate, space, listener):
     assert listener.paths == ["/good", "/more"]
 
 
-def test_a_plan_cannot_take_the_memory_of_all(operate, space, listener):
+def test_a_plan_cannot_take_the_memory_or_the_time_of_all(operate, space, listener):
     operate()
     good = listener.post("good")
     aliases = [f"k{n + 1}: &a{n + 1} [{f'*a{n}, ' * 8}]" for n in range(6)]
@@ -176,7 +176,7 @@ def test_a_plan_cannot_take_the_memory_of_all(operate, space, listener):
     cases = {
         "4 MiB of text": {"variables": {"a": '{{ repeat 200000000 "x" }}'}},
         "32 MiB of memory": {
-            "variables": {f"v{n}": '{{ len (repeat 3000000 "x") }}' for n in range(30)}
+            "variables": {f"v{n}": '{{ len (repeat 999 (repeat 3000 "x")) }}' for n in range(30)}
         },
         "4 MiB when written out": {"variables": doubled | {"v0": "x"}},
         "over 200 deep": {"variables": chain | {"v0300": "x"}},
@@ -185,6 +185,8 @@ def test_a_plan_cannot_take_the_memory_of_all(operate, space, listener):
         assert words in space.run(plan_object(f"p{number}", [good], **spec), "Invalid")["message"]
     status = space.run(plan_object("y", [action("x", "kubernetes", manifest=manifest)]), "Invalid")
     assert "Aliases expand to more than 78125" in status["message"]
+    slow = listener.post("slow", body='{{ range until 9999 }}{{ len (bcrypt "x") }}{{ end }}')
+    assert "processor time" in space.run(plan_object("slow", [slow]), "Invalid")["message"]
     space.run(plan_object("good", [good]))
 
 

@@ -1,6 +1,7 @@
 /* A plan's file as a whole. */
 #include "base/file.h"
 #include "base/path.h"
+#include "base/portion.h"
 #include "base/utf8.h"
 #include "plan/load/load.h"
 #include "plan/tenancy.h"
@@ -201,8 +202,10 @@ bool plan_load(Arena *arena, PlanSource source, PlanPurpose purpose, Plan **out,
                        .spellings = map_new(arena),
                        .variables_read = map_new(arena)};
     const Value *document = parse_document(&loading);
+    portion_start_clock();
     if (document)
         load_document(&loading, document);
+    portion_stop_clock();
     if (problems->count == 0)
         return plan->actions.count;
     sort_problems(problems);

@@ -74,7 +74,7 @@ static bool run_go_template(Templar *templar, const GoTemplate *template, const 
     Evaluation *evaluation = templar->evaluation;
     size_t outer_run = evaluation->current_run;
     evaluation->current_run = ++evaluation->run_count;
-    bool done = (evaluation_check_memory(evaluation, err) && produce(&run, keeps_type, out)) ||
+    bool done = (evaluation_check_cost(evaluation, err) && produce(&run, keeps_type, out)) ||
                 go_fail_located(template, run.offset, err);
     evaluation->current_run = outer_run;
     return evaluation_end(templar, &own, done, err);

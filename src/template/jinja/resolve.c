@@ -15,10 +15,11 @@ static const size_t MEMORY_LIMIT = (size_t)2 << 30;
 /* Entering another template takes the stack of about this many nodes. */
 enum { TEMPLATE_DEPTH = 2 };
 
-bool evaluation_check_memory(const Evaluation *evaluation, Error *err) {
+bool evaluation_check_cost(const Evaluation *evaluation, Error *err) {
     size_t limit = portion_of(MEMORY_LIMIT);
-    return arena_size(evaluation->arena) - evaluation->memory_at_start <= limit ||
-           fail(err, "the template takes more than %zu MiB of memory", limit >> 20);
+    if (arena_size(evaluation->arena) - evaluation->memory_at_start > limit)
+        return fail(err, "the template takes more than %zu MiB of memory", limit >> 20);
+    return portion_check_clock(err);
 }
 
 static bool is_within_limits(const Evaluation *evaluation, Error *err) {
@@ -28,7 +29,7 @@ static bool is_within_limits(const Evaluation *evaluation, Error *err) {
     size_t steps = portion_of(EVALUATION_STEP_LIMIT);
     if (evaluation->steps > steps)
         return fail(err, "the template takes more than %zu steps", steps);
-    return evaluation_check_memory(evaluation, err) &&
+    return evaluation_check_cost(evaluation, err) &&
            (!interrupted() || fail_as(err, ERROR_INTERRUPTED, (Pos){0}, "interrupted"));
 }
 

@@ -6,4 +6,5 @@
 void evaluation_begin(Templar *templar, Evaluation *own);
 /* Returns `done`. After the outermost failure, an undefined variable's error suggests a name. */
 bool evaluation_end(Templar *templar, const Evaluation *own, bool done, Error *err);
-MUST_USE bool evaluation_check_memory(const Evaluation *evaluation, Error *err);
+/* Its memory and processor time. */
+MUST_USE bool evaluation_check_cost(const Evaluation *evaluation, Error *err);
