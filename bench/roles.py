@@ -55,7 +55,7 @@ class Case:
         fleet, outputs = self.fleet(), list[str]()
         settings = {
             "ANSIBLE_ROLES_PATH": str(self.scratch),
-            "ANSIBLE_SSH_CONTROL_PATH": str(fleet.folder / "login"),
+            "ANSIBLE_SSH_CONTROL_PATH": f"{fleet.folder}.login",
             "ANSIBLE_ALLOW_BROKEN_CONDITIONALS": "1",
         }
         job = Job("play", ["-v", "-i", str(fleet.inventory), str(self.playbook)], outputs.append)
