@@ -1,5 +1,7 @@
 #include "base/argv.h"
 
+#include "base/shell.h"
+
 static void add_word(Argv *argv, const char *word) {
     vec_push(argv->arena, argv, word);
     vec_push(argv->arena, argv, NULL);
@@ -22,6 +24,14 @@ void argv_add_list(Argv *argv, StrList words) {
         add_word(argv, words.items[i].ptr);
 }
 
+bool argv_add_split(Argv *argv, const char *text, Error *err) {
+    StrList words = {0};
+    if (text && !shell_split(argv->arena, str_from(text), false, &words, err))
+        return false;
+    argv_add_list(argv, words);
+    return true;
+}
+
 void argv_add_if(Argv *argv, bool wanted, const char *word) {
     if (wanted)
         add_word(argv, word);
@@ -32,9 +42,17 @@ void argv_add_option(Argv *argv, const char *option, const char *value) {
         argv_add(argv, option, value);
 }
 
-Str argv_join(const Argv *argv) {
+static StrList words_of(const Argv *argv) {
     StrList words = {0};
     for (size_t i = 0; i < argv->count; i++)
         vec_push(argv->arena, &words, str_from(argv->items[i]));
-    return str_join(argv->arena, words, S(" "));
+    return words;
+}
+
+Str argv_join(const Argv *argv) {
+    return str_join(argv->arena, words_of(argv), S(" "));
+}
+
+Str argv_show(const Argv *argv) {
+    return shell_join(argv->arena, words_of(argv));
 }

@@ -69,6 +69,13 @@ static inline bool str_contains(Str text, Str needle) {
     return str_find(text, needle) != STR_NOT_FOUND;
 }
 
+/* `needles` ends in NULL. */
+static inline bool str_contains_any(Str text, const char *const *needles) {
+    while (*needles && !str_contains(text, str_from(*needles)))
+        needles++;
+    return *needles;
+}
+
 static inline bool str_has_byte(Str text, char byte) {
     return text.len && memchr(text.ptr, byte, text.len);
 }

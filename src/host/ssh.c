@@ -3,7 +3,6 @@
 #include "base/argv.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/shell.h"
 #include "host/image.h"
 #include "host/sharing.h"
 
@@ -33,11 +32,8 @@ static void add_text_option(Command *command, const char *name, Str value) {
 }
 
 static bool add_users_words(Command *command, const char *name, Str text, Error *err) {
-    StrList words;
-    if (!shell_split(command->arena, text, false, &words, err))
-        return fail_context(err, "cannot read %s", name);
-    argv_add_list(&command->argv, words);
-    return true;
+    return argv_add_split(&command->argv, text.ptr, err) ||
+           fail_context(err, "cannot read %s", name);
 }
 
 static void add_login(Command *command, const Route *route) {
@@ -168,8 +164,5 @@ Str route_describe(Arena *arena, const Route *route) {
     if (!add_arguments(&command, route, &err))
         return err.message;
     argv_add(&command.argv, address);
-    StrList words = {0};
-    for (size_t i = 0; i < command.argv.count; i++)
-        vec_push(arena, &words, str_from(command.argv.items[i]));
-    return str_format(arena, "<%s> SSH: EXEC %s", address, shell_join(arena, words).ptr);
+    return str_format(arena, "<%s> SSH: EXEC %s", address, argv_show(&command.argv).ptr);
 }

@@ -1,5 +1,4 @@
 #include "base/argv.h"
-#include "base/shell.h"
 #include "module/module.h"
 #include "value/convert.h"
 
@@ -31,10 +30,7 @@ static Argv command_line(Arena *arena, const Make *make) {
 
 static void describe(Task *task, const Make *make, Argv argv) {
     Arena *arena = task->arena;
-    StrList words = {0};
-    for (size_t i = 0; i < argv.count; i++)
-        vec_push(arena, &words, str_from(argv.items[i]));
-    task_set_text(task, "command", shell_join(arena, words));
+    task_set_text(task, "command", argv_show(&argv));
     task_set_string(task, "chdir", make->chdir);
     task_set_string(task, "file", make->file);
     task_set_string(task, "target", make->target);

@@ -107,10 +107,6 @@ static bool walk_path(Walk *walk, const char *path, LinkMeaning links, Error *er
     }
 }
 
-static void close_later(void *fd) {
-    fd_close(fd);
-}
-
 bool file_observe(Arena *arena, const char *path, LinkMeaning links, FileState *file, Error *err) {
     *file = (FileState){.path = path, .real = path, .name = path, .folder = -1};
     if (!path[0])
@@ -123,7 +119,7 @@ bool file_observe(Arena *arena, const char *path, LinkMeaning links, FileState *
     bool found = walk_path(&walk, path, links, err);
     int *folder = arena_one(arena, int);
     *folder = file->folder;
-    arena_defer(arena, close_later, folder);
+    fd_close_with(arena, folder);
     return found;
 }
 

@@ -1,7 +1,6 @@
 #include "module/packages/tool.h"
 
 #include "base/interrupt.h"
-#include "base/shell.h"
 
 static const double lock_retry_seconds = 0.25;
 
@@ -79,21 +78,6 @@ PackageGoal package_goal(int state) {
     if (str_is_one_of(name, WORDS("absent", "removed")))
         return GOAL_ABSENT;
     return str_is(name, "latest") ? GOAL_LATEST : GOAL_PRESENT;
-}
-
-bool argv_add_split(Argv *argv, const char *text, Error *err) {
-    StrList words = {0};
-    if (text && !shell_split(argv->arena, str_from(text), false, &words, err))
-        return false;
-    argv_add_list(argv, words);
-    return true;
-}
-
-Str argv_show(const Argv *argv) {
-    StrList words = {0};
-    for (const char **word = argv->items; *word; word++)
-        vec_push(argv->arena, &words, str_from(*word));
-    return shell_join(argv->arena, words);
 }
 
 StrList package_names(Arena *arena, StrList given) {

@@ -36,9 +36,5 @@ extern const char *const package_states[];
 typedef enum { GOAL_PRESENT, GOAL_LATEST, GOAL_ABSENT } PackageGoal;
 PackageGoal package_goal(int state);
 
-/* Adds the words of a parameter such as `extra_args`, which may be NULL. */
-MUST_USE bool argv_add_split(Argv *argv, const char *text, Error *err);
-/* The command as a person would type it. */
-Str argv_show(const Argv *argv);
 /* Trimmed and NUL-terminated, without the empty ones. */
 StrList package_names(Arena *arena, StrList given);

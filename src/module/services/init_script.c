@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "base/shell.h"
 #include "module/services/services.h"
 
 #include <ctype.h>
@@ -50,11 +49,9 @@ static bool process_exists(const char *pattern) {
 
 static bool run_script(Task *task, const InitScript *script, const char *verb, Outcome *outcome,
                        Error *err) {
-    StrList arguments;
-    if (!shell_split(task->arena, str_from(script->arguments), false, &arguments, err))
-        return fail_context(err, "arguments");
     Argv argv = argv_new(task->arena, init_script_path(task->arena, script->name), verb);
-    argv_add_list(&argv, arguments);
+    if (!argv_add_split(&argv, script->arguments, err))
+        return fail_context(err, "arguments");
     task_end_observation(task);
     return task_try(task, (Program){.argv = argv.items, .folder = "/"}, outcome, err);
 }

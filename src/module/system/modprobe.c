@@ -1,6 +1,5 @@
 #include "base/argv.h"
 #include "base/path.h"
-#include "base/shell.h"
 #include "module/facts/facts.h"
 #include "module/system/settings_file.h"
 
@@ -39,13 +38,11 @@ static bool ensure_loaded(Task *task, const Modprobe *wanted, Error *err) {
     bool present = wanted->state == STATE_PRESENT;
     if (is_loaded(task->arena, wanted->name) == present)
         return true;
-    StrList parameters = {0};
-    if (present && !shell_split(task->arena, str_from(wanted->params), false, &parameters, err))
-        return fail_context(err, "params");
     Argv argv = argv_new(task->arena, "modprobe");
     argv_add_if(&argv, !present, "-r");
     argv_add(&argv, "--", wanted->name);
-    argv_add_list(&argv, parameters);
+    if (present && !argv_add_split(&argv, wanted->params, err))
+        return fail_context(err, "params");
     return task_change_by(task, &(Program){.argv = argv.items}, err);
 }
 
