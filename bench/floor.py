@@ -112,9 +112,9 @@ def loop(bench: Bench) -> None:
             )
             table.start(small)
             table.compare("10,000 items", large)
-            # The difference of two runs leaves Mitogen's start-up out, while muster's counts.
-            few, more = (seconds(bench.mitogen, fleet, count, changes) for count in (20, 220))
-            theirs, ours = (more - few) / 200, median(large) / 10_000
+            # The difference of two runs leaves the start-up and the login out.
+            few, more = (seconds(bench.mitogen, fleet, count, changes) for count in (100, 1100))
+            theirs, ours = (more - few) / 1000, (median(large) - median(small)) / 9000
             print(
                 f"  An item takes {ours * 1000:.3f} ms, and {theirs * 1000:.1f} ms under Mitogen:"
                 f" {theirs / ours:.0f}x"

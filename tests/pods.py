@@ -1,6 +1,7 @@
 """What the tests of Jobs share: an operator with an image, a volume, and reading what Jobs leave."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -33,8 +34,12 @@ def failures(actions):
 
 
 def kept_logs(space):
+    """Without the notes on a Pod's start, which depend on the kubelet's timing."""
     found = (item["data"] for item in space.get("configmaps") if "log" in item.get("data", {}))
-    return {data["action"].partition("/")[2]: data["log"] for data in found}
+    return {
+        data["action"].partition("/")[2]: re.sub(r"(?m)^\S+ waits for its Pod.*\n", "", data["log"])
+        for data in found
+    }
 
 
 def await_tidiness(space):

@@ -417,6 +417,7 @@ READY = "echo muster-bootstrap: ready /agent; "
         ("yes", "printed more than 1 MiB"),
         ("printf 'Menu\\033[2J'; exec sleep 600", "did not start the agent, but said: Menu[2J"),
         ("while echo muster-bootstrap: missing z80; do :; done", "cannot have"),
+        ("echo muster-bootstrap: more 1; cat >/dev/null", "more of the agent than there is"),
         (READY + "yes", "something else than a frame"),
         (READY + r"printf '\371\6\1\0\377\377\377\377'; cat >/dev/null", "larger than 256 MiB"),
         (READY + r"printf '\371\6\1\0\1\0\0\0\0'; cat >/dev/null", "out of turn"),

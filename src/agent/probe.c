@@ -2,6 +2,7 @@
  * is in check mode does the same in either, so what it answers in a probe is its real result. */
 #include "agent/agent.h"
 
+#include "base/accounts.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 
@@ -50,6 +51,8 @@ static const Value *answer_ahead(Arena *arena, const Value *encoded) {
 }
 
 Value *probe_requests(Arena *arena, const Value *requests) {
+    SCRATCH(unchanging);
+    accounts_keep_files(unchanging);
     Value *answers = list_new(arena);
     double deadline = deadline_after(PROBING_SECONDS);
     size_t size = 0;

@@ -10,8 +10,34 @@ typedef struct {
     Str fields[MOST_FIELDS];
 } Entry;
 
+typedef struct {
+    const char *name;
+    Str text;
+} KeptFile;
+
+static _Thread_local struct {
+    Arena *arena; /* NULL unless files are kept */
+    VEC(KeptFile) files;
+} kept;
+
+static void forget_files(UNUSED void *nothing) {
+    memset(&kept, 0, sizeof kept);
+}
+
+void accounts_keep_files(Arena *arena) {
+    kept.arena = arena;
+    arena_defer(arena, forget_files, NULL);
+}
+
 static Str read_configuration(Arena *arena, const char *name) {
-    return file_read_optional(arena, str_format(arena, "/etc/%s", name).ptr);
+    for (size_t i = 0; i < kept.files.count; i++)
+        if (strcmp(kept.files.items[i].name, name) == 0)
+            return kept.files.items[i].text;
+    Str path = str_format(arena, "/etc/%s", name);
+    Str text = file_read_optional(kept.arena ? kept.arena : arena, path.ptr);
+    if (kept.arena)
+        vec_push(kept.arena, &kept.files, (KeptFile){str_to_c(kept.arena, str_from(name)), text});
+    return text;
 }
 
 StrList name_service_sources(Arena *arena, const char *database) {

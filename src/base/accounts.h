@@ -19,6 +19,9 @@ typedef struct {
     StrList members;
 } GroupAccount;
 
+/* Until the arena ends, this thread reads each file only once. */
+void accounts_keep_files(Arena *arena);
+
 const UserAccount *user_by_name(Arena *arena, const char *name);
 const UserAccount *user_by_id(Arena *arena, uid_t uid);
 const GroupAccount *group_by_name(Arena *arena, const char *name);

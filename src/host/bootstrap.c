@@ -19,13 +19,19 @@ static const char enter[] = "enter() { [ -n \"$1\" ] && cd -P \"$1/muster-$u\" &
 static const char run_cached[] = "for d do enter \"$d\" && [ -O $a ] && [ -x $a ] && [ -s $a ] && "
                                  "echo $k cached && exec ./$a $r \"$w\"; done; ";
 
+/* The agent comes in pieces, as what sshd holds back costs it time by the square of its size. */
+static const char take[] =
+    "take() { while [ $n -gt 0 ]; do c=$((n<655360?n:655360)); echo $k more $c >&3; "
+    "head -c $c; n=$((n-c)); done; }; ";
+
 /* Running the empty file shows that the folder is not noexec. The second `cat` swallows the rest
  * of an upload that did not fit. The agent checks its own hash before it takes its name. */
 static const char receive[] =
     "t=$a.$$; for d do [ -n \"$d\" ] && (umask 77; mkdir -p -- \"$d/muster-$u\") 2>/dev/null && "
     "enter \"$d\" || continue; "
-    "if (umask 77; rm -f $t && true >$t && chmod 700 $t && ./$t </dev/null) 2>/dev/null; then "
-    "echo $k missing $m; head -c $n | { cat >$t || { cat >/dev/null; false; }; } && "
+    "if (umask 77; { [ -e $t ] && rm -f $t; true >$t; } && chmod 700 $t && ./$t </dev/null) "
+    "2>/dev/null; then "
+    "echo $k missing $m; { take | { cat >$t || { cat >/dev/null; false; }; }; } 3>&1 && "
     "[ $(wc -c <$t) -eq $n ] && exec ./$t $r \"$w\" $a; fi; rm -f $t; done; "
     "echo $k refused none of these folders can hold and run a program: \"$@\". "
     "Set ansible_remote_tmp to one that can.; exit 1";
@@ -78,7 +84,7 @@ static Str write_script(Arena *arena, const Route *route, const char *role, Str 
     const Value *folders = route_temporary_folders(arena, route);
     for (size_t i = 0; i < list_count(folders); i++)
         add_folder(&script, folders->items[i]->text.ptr);
-    buf_format(&script, "; %s%s%s", enter, afresh ? "" : run_cached, receive);
+    buf_format(&script, "; %s%s%s%s", enter, afresh ? "" : run_cached, take, receive);
     return buf_str(&script);
 }
 

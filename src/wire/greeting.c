@@ -13,6 +13,7 @@ typedef struct {
     Peer *peer;
     Greeting *greeting;
     size_t noise, uploads;
+    Str unsent;             /* of the agent */
     double report_deadline; /* runs from the first output, which shows that the login is over */
     bool reported;          /* a report has come, so nothing asks for a password any more */
     bool answered, ready;
@@ -39,12 +40,20 @@ static bool say(Dialogue *dialogue, Str bytes, double deadline, Error *err) {
            (err->kind == ERROR_UNREACHABLE && fail_ended(dialogue, err));
 }
 
-static bool upload(Dialogue *dialogue, Str machine, Error *err) {
+static bool begin_upload(Dialogue *dialogue, Str machine, Error *err) {
     Greeting *greeting = dialogue->greeting;
-    Str agent = greeting->find_agent ? greeting->find_agent(machine) : (Str){0};
-    if (!agent.ptr || ++dialogue->uploads > UPLOAD_LIMIT)
-        return fail(err, "the host asks for an agent that it cannot have");
-    return say(dialogue, agent, greeting->deadline, err);
+    dialogue->unsent = greeting->find_agent ? greeting->find_agent(machine) : (Str){0};
+    return (dialogue->unsent.ptr && ++dialogue->uploads <= UPLOAD_LIMIT) ||
+           fail(err, "the host asks for an agent that it cannot have");
+}
+
+static bool upload_more(Dialogue *dialogue, Str wanted, Error *err) {
+    Str unsent = dialogue->unsent;
+    int64_t count;
+    if (!str_to_int(wanted, 10, &count) || (uint64_t)count > unsent.len)
+        return fail(err, "the host asks for more of the agent than there is");
+    dialogue->unsent = str_slice(unsent, (size_t)count, unsent.len);
+    return say(dialogue, str_slice(unsent, 0, (size_t)count), dialogue->greeting->deadline, err);
 }
 
 static bool obey(Dialogue *dialogue, Str report, Error *err) {
@@ -55,7 +64,9 @@ static bool obey(Dialogue *dialogue, Str report, Error *err) {
     if (str_is(word, "script"))
         return say(dialogue, dialogue->greeting->script, dialogue->greeting->deadline, err);
     if (str_is(word, "missing"))
-        return upload(dialogue, detail, err);
+        return begin_upload(dialogue, detail, err);
+    if (str_is(word, "more"))
+        return upload_more(dialogue, detail, err);
     if (str_is(word, "refused")) {
         queue_add(&dialogue->peer->complaints, str_slice(detail, 0, REASON_LIMIT));
         return fail(err, "cannot start the agent: %s",

@@ -2,7 +2,8 @@
  * upload of the agent. The far side reports in lines of "GREETING_MARK WORD DETAIL":
  *     script          a shell waits for the bootstrap script
  *     cached          it is about to run an agent from its cache
- *     missing MACHINE it waits for the agent's bytes
+ *     missing MACHINE it needs the agent for that machine
+ *     more COUNT      it waits for so many further bytes of that
  *     refused REASON  it cannot run an agent
  *     ready PATH      the agent runs, and all that follows is its own */
 #pragma once

@@ -67,24 +67,43 @@ static bool is_missing(int code) {
     return code == ENOENT || code == ENOTDIR;
 }
 
-static bool enter(Walk *walk, const char *name, Error *err) {
-    FileState *file = walk->file;
+static bool try_to_enter(FileState *file, const char *name) {
     int inner = openat(file->folder, name, O_PATH | O_NOFOLLOW | O_DIRECTORY | O_CLOEXEC);
-    if (inner < 0 && !is_missing(errno))
-        return fail_errno(err, "cannot look at %s", file->path);
+    if (inner < 0)
+        return false;
     fd_close(&file->folder);
     file->folder = inner;
     return true;
 }
 
-static bool step(Walk *walk, Str name, LinkMeaning links, Error *err) {
+static bool enter(Walk *walk, const char *name, Error *err) {
+    FileState *file = walk->file;
+    if (try_to_enter(file, name))
+        return true;
+    if (!is_missing(errno))
+        return fail_errno(err, "cannot look at %s", file->path);
+    fd_close(&file->folder);
+    return true;
+}
+
+static void name_next(Walk *walk, Str name) {
     FileState *file = walk->file;
     file->name = str_to_c(walk->arena, name);
     file->real = path_join(walk->arena, file->real, file->name);
     if (file->name[0] == '.')
         file->real = path_normalize(walk->arena, file->real);
-    return file_refresh(file, err) &&
-           (links == LINK_ITSELF || !S_ISLNK(file->info.st_mode) || follow_link(walk, err));
+}
+
+static bool look(Walk *walk, LinkMeaning links, Error *err) {
+    return file_refresh(walk->file, err) &&
+           (links == LINK_ITSELF || !S_ISLNK(walk->file->info.st_mode) || follow_link(walk, err));
+}
+
+/* Most names on the way are plain folders, which need no look. */
+static bool pass_through(Walk *walk, Error *err) {
+    FileState *file = walk->file;
+    return file->folder < 0 || try_to_enter(file, file->name) ||
+           (look(walk, LINK_TARGET, err) && (file->folder < 0 || enter(walk, file->name, err)));
 }
 
 /* Starts in `file->folder`, whose path is `file->real`. */
@@ -99,10 +118,10 @@ static bool walk_path(Walk *walk, const char *path, LinkMeaning links, Error *er
         path += strspn(path, "/");
         Str name = {path, strcspn(path, "/")};
         path += name.len;
+        name_next(walk, name.len ? name : S("."));
         if (!path[strspn(path, "/")])
-            return step(walk, name.len ? name : S("."), links, err);
-        if (!step(walk, name, LINK_TARGET, err) ||
-            (file->folder >= 0 && !enter(walk, file->name, err)))
+            return look(walk, links, err);
+        if (!pass_through(walk, err))
             return false;
     }
 }
