@@ -77,6 +77,14 @@ def test_each_way_to_name_the_state_and_its_password(plans, postgres):
         assert bare in shown.text and PASSWORD not in shown.text
 
 
+def test_a_service_entry_wins_over_defaults_and_the_environment(project, postgres):
+    entry = f"host=127.0.0.1\nport={postgres.port}\nuser=muster\npassword={PASSWORD}\n"
+    project.write("services", f"[one]\n{entry}target_session_attrs=standby\n")
+    env = {"PGSERVICEFILE": "services", "PGPASSWORD": "of-another-database"}
+    run = project.run("plan", "list", "--state", "postgres://?service=one", env=env, code=4)
+    assert "not in hot standby mode" in run.err
+
+
 @pytest.mark.parametrize(
     "url, code, complaint",
     [
@@ -185,13 +193,14 @@ def test_an_outage_longer_than_the_lease_only_pauses_work(plans, postgres):
     assert set(plans.states().values()) == {"Succeeded"}
 
 
-def test_a_full_disk_only_pauses_work(plans):
+@pytest.mark.parametrize("lack", ["disk_full", "out_of_memory"])
+def test_a_full_database_only_pauses_work(plans, lack):
     plans.write([noted("a", UNTIL_GO)], [noted("b")])
     with plans.applying() as process:
         eventually((plans.folder / "ran").exists)
         plans.sql(
             "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql"
-            " AS 'BEGIN RAISE disk_full; END';"
+            f" AS 'BEGIN RAISE {lack}; END';"
             "CREATE TRIGGER is_full BEFORE INSERT ON audit EXECUTE FUNCTION refuse()"
         )
         (plans.folder / "go").touch()

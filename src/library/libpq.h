@@ -5,13 +5,13 @@
 #include <postgresql/libpq-fe.h>
 
 #define PQ_FUNCTIONS(each)                                                                         \
-    each(conninfoParse) each(conninfoFree) each(freemem) each(connectdbParams) each(status)        \
-        each(errorMessage) each(parameterStatus) each(setNoticeProcessor) each(setnonblocking)     \
-            each(enterPipelineMode) each(socket) each(backendPID) each(finish) each(sendPrepare)   \
-                each(sendQueryPrepared) each(pipelineSync) each(flush) each(consumeInput)          \
-                    each(isBusy) each(getResult) each(notifies) each(resultStatus)                 \
-                        each(resultErrorField) each(ntuples) each(nfields) each(ftype)             \
-                            each(getisnull) each(getvalue) each(getlength) each(clear)
+    each(conndefaults) each(conninfoParse) each(conninfoFree) each(freemem) each(connectdbParams)  \
+        each(status) each(errorMessage) each(parameterStatus) each(setNoticeProcessor)             \
+            each(setnonblocking) each(enterPipelineMode) each(socket) each(backendPID)             \
+                each(finish) each(sendPrepare) each(sendQueryPrepared) each(pipelineSync)          \
+                    each(flush) each(consumeInput) each(isBusy) each(getResult) each(notifies)     \
+                        each(resultStatus) each(resultErrorField) each(ntuples) each(nfields)      \
+                            each(ftype) each(getisnull) each(getvalue) each(getlength) each(clear)
 #define PQ_MEMBER(name) __typeof__(PQ##name) *name;
 
 typedef struct {

@@ -7,14 +7,14 @@
 
 /* A database that has gone silent is noticed within seconds, and a standby is passed over. */
 static const struct {
-    const char *keyword, *variable, *value;
+    const char *keyword, *value;
 } defaults[] = {
-    {"fallback_application_name", NULL, "muster"},
-    {"connect_timeout", "PGCONNECT_TIMEOUT", "5"},
-    {"target_session_attrs", "PGTARGETSESSIONATTRS", "read-write"},
-    {"keepalives_idle", NULL, "5"},
-    {"keepalives_interval", NULL, "2"},
-    {"tcp_user_timeout", NULL, "15000"},
+    {"fallback_application_name", "muster"},
+    {"connect_timeout", "5"},
+    {"target_session_attrs", "read-write"},
+    {"keepalives_idle", "5"},
+    {"keepalives_interval", "2"},
+    {"tcp_user_timeout", "15000"},
 };
 
 /* Of two values for one keyword, the later counts. */
@@ -47,9 +47,34 @@ static bool fail_malformed(Arena *arena, const char *url, Error *err) {
     return false;
 }
 
-static void take_password_variable(Arena *arena, Address *address) {
+/* NULL if it has no value, or the one that libpq was built with. */
+static const char *chosen(const PQconninfoOption *options, const char *keyword) {
+    for (const PQconninfoOption *option = options; option && option->keyword; option++)
+        if (strcmp(option->keyword, keyword) == 0 && option->val && *option->val &&
+            (!str_is(str_from(option->compiled), option->val) ||
+             (option->envvar && getenv(option->envvar))))
+            return option->val;
+    return NULL;
+}
+
+/* What the service's entry and the environment say. libpq tells that only of PGSERVICE's. */
+static PQconninfoOption *surrounding_options(Arena *arena, const char *service) {
+    if (!service)
+        return libpq.conndefaults();
+    Str own = str_copy(arena, str_from(getenv("PGSERVICE")));
+    setenv("PGSERVICE", service, true);
+    PQconninfoOption *options = libpq.conndefaults();
+    if (own.len)
+        setenv("PGSERVICE", own.ptr, true);
+    else
+        unsetenv("PGSERVICE");
+    return options;
+}
+
+/* A service's password wins over it. */
+static void take_password_variable(Arena *arena, Address *address, const char *in_effect) {
     char *password = getenv("PGPASSWORD");
-    if (!password)
+    if (!password || !str_is(str_from(in_effect), password))
         return;
     add(arena, address, "password", password);
     explicit_bzero(password, strlen(password));
@@ -64,18 +89,17 @@ bool address_read(Arena *arena, const char *url, Address *out, Error *err) {
     if (!options)
         return fail_malformed(arena, url, err);
     *out = (Address){0};
+    PQconninfoOption *surrounding = surrounding_options(arena, chosen(options, "service"));
     for (size_t i = 0; i < COUNT_OF(defaults); i++)
-        if (!defaults[i].variable || !getenv(defaults[i].variable))
+        if (!chosen(surrounding, defaults[i].keyword))
             add(arena, out, defaults[i].keyword, defaults[i].value);
-    bool has_password = false;
     for (const PQconninfoOption *option = options; option->keyword; option++)
-        if (option->val) {
+        if (option->val)
             add(arena, out, option->keyword, option->val);
-            has_password |= strcmp(option->keyword, "password") == 0 && *option->val;
-        }
+    if (!chosen(options, "password"))
+        take_password_variable(arena, out, chosen(surrounding, "password"));
+    libpq.conninfoFree(surrounding);
     libpq.conninfoFree(options);
-    if (!has_password)
-        take_password_variable(arena, out);
     add(arena, out, "client_encoding", "UTF8");
     add(arena, out, NULL, NULL);
     return true;

@@ -33,10 +33,11 @@ static bool fail_connection(Pipeline *pipeline, Error *err) {
 }
 
 /* Whether another try may go better, by the standard's codes and their classes. A full or failing
- * disk counts, so that results are kept until it has been mended. */
+ * disk counts, and a lack of memory, so that results are kept until that has been mended. */
 static bool is_passing(Str code) {
     return str_is_one_of(str_slice(code, 0, 2), WORDS("08", "40", "57")) ||
-           str_is_one_of(code, WORDS("25006", "25P03", "53100", "53300", "55P03", "58030"));
+           str_is_one_of(code, WORDS("25006", "25P03", "25P04", "53000", "53100", "53200", "53300",
+                                     "55P03", "58030"));
 }
 
 static bool fail_statement(Pipeline *pipeline, const PGresult *result, Error *err) {
