@@ -149,11 +149,18 @@ def test_retention_removes_only_what_is_old_and_over(plans):
     (folder,) = plans.folder.glob("**/*.d")
     (folder / "workspace-99").mkdir()
     (folder / "workspace-1").mkdir()
-    plans.project.write("muster.yml", "server: {retention: {plans: 90d, logs: 720h}}")
+    plans.sql(
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 1500)"
+        " INSERT INTO deliveries SELECT 'old' || i, '', '', 1 FROM n"
+        " UNION SELECT 'new', '', '', max(at) FROM logs"
+    )
+    ages = "{plans: 90d, logs: 720h, deliveries: 1d}"
+    plans.project.write("muster.yml", f"server: {{retention: {ages}}}")
     with Server(plans.project):
         eventually(lambda: not (folder / "workspace-99").exists())
     assert line_counts() == {"healed": 0, "waits": 1, "aging": 0, "recent": 1}
     assert (folder / "workspace-1").exists()
+    assert plans.sql("SELECT mark FROM deliveries") == [("new",)]
     after = plans.audit()
     assert after[: len(entries)] == entries
     assert [entry["plan"] for entry in after if entry["event"] == "Deleted"] == ["ancient"]

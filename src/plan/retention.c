@@ -42,6 +42,15 @@ SETTING(setting_logs) = {
                "they are kept as long as the plan.",
 };
 
+SETTING(setting_deliveries) = {
+    .name = "SERVER_RETENTION_DELIVERIES",
+    .env = WORDS("MUSTER_SERVER_RETENTION_DELIVERIES"),
+    .key = "server.retention.deliveries",
+    .check = check_age,
+    .summary = "Forget webhook deliveries and idempotency keys of this age, such as 365d. A repeat "
+               "of one then starts a plan. By default they are kept.",
+};
+
 #define HAS_ENDED "status IN ('Succeeded', 'Failed', 'Cancelled', 'Superseded')"
 #define IS_EXPIRED HAS_ENDED " AND needs_upkeep = 0 AND finished_at < $2"
 
@@ -52,7 +61,7 @@ static const double PAUSE_SECONDS = 0.01;
 typedef struct {
     Store *store;
     Str actor;
-    int64_t plan_seconds, log_seconds;
+    int64_t plan_seconds, log_seconds, delivery_seconds;
     pthread_t thread;
     Stop *stop;
 } Retention;
@@ -122,24 +131,31 @@ static bool expire_plans(const Retention *retention, Error *err) {
     }
 }
 
-static bool delete_lines(const Retention *retention, int64_t after, int64_t last, Error *err) {
+/* The statement returns a row for each that it deletes. `setting` is its key in server.retention.
+ */
+static bool delete_audited(const Retention *retention, Sql deletion, Str event, const char *setting,
+                           size_t *count, Error *err) {
     SCRATCH(scratch);
     SCOPED(transaction_end) Transaction transaction = {0};
-    const Value *lines;
+    const Value *rows;
     if (!transaction_begin(&transaction, retention->store, err) ||
-        !store_query(scratch, retention->store,
-                     SQL("DELETE FROM logs WHERE id > $1 AND id <= $2 AND at < $3 AND EXISTS"
-                         " (SELECT 1 FROM plans WHERE plans.id = plan_id AND " HAS_ENDED ")"
-                         " RETURNING id",
-                         sql_int(after), sql_int(last), cutoff(retention->log_seconds)),
-                     &lines, err))
+        !store_query(scratch, retention->store, deletion, &rows, err))
         return false;
+    *count = rows->count;
     AuditEntry entry = {.actor = retention->actor,
-                        .event = S("LogsDeleted"),
-                        .detail =
-                            str_format(scratch, "%zu records older than server.retention.logs",
-                                       (size_t)lines->count)};
-    return !lines->count || plan_commit_audited(&transaction, entry, err);
+                        .event = event,
+                        .detail = str_format(scratch, "%zu records older than server.retention.%s",
+                                             *count, setting)};
+    return !*count || plan_commit_audited(&transaction, entry, err);
+}
+
+static bool delete_lines(const Retention *retention, int64_t after, int64_t last, Error *err) {
+    return delete_audited(retention,
+                          SQL("DELETE FROM logs WHERE id > $1 AND id <= $2 AND at < $3 AND EXISTS"
+                              " (SELECT 1 FROM plans WHERE plans.id = plan_id AND " HAS_ENDED ")"
+                              " RETURNING id",
+                              sql_int(after), sql_int(last), cutoff(retention->log_seconds)),
+                          S("LogsDeleted"), "logs", &(size_t){0}, err);
 }
 
 /* Lines are stored about in the order of their times, so the first batch of new ones is the end. */
@@ -161,6 +177,19 @@ static bool expire_logs(const Retention *retention, Error *err) {
             return false;
         after = last;
     }
+}
+
+static bool expire_deliveries(const Retention *retention, Error *err) {
+    for (size_t count = BATCH_ROWS; count == BATCH_ROWS;)
+        if (!delete_audited(
+                retention,
+                SQL("DELETE FROM deliveries WHERE mark IN"
+                    " (SELECT mark FROM deliveries WHERE at < $1 LIMIT $2) RETURNING at",
+                    cutoff(retention->delivery_seconds), sql_int(BATCH_ROWS)),
+                S("DeliveriesDeleted"), "deliveries", &count, err) ||
+            !interruptible_sleep(PAUSE_SECONDS, err))
+            return false;
+    return true;
 }
 
 /* Another server may have deleted a plan that once ran here. */
@@ -188,12 +217,20 @@ static bool apply(const Retention *retention, Error *err) {
     return store_try_lock(retention->store, S("retention"), &lock, err) &&
            (!lock || !retention->plan_seconds || expire_plans(retention, err)) &&
            (!lock || !retention->log_seconds || expire_logs(retention, err)) &&
+           (!lock || !retention->delivery_seconds || expire_deliveries(retention, err)) &&
            remove_stray_workspaces(retention->store, err);
+}
+
+/* 0 if all is kept. */
+static double shortest_age(const Retention *retention) {
+    return deadline_sooner(
+        deadline_sooner((double)retention->plan_seconds, (double)retention->log_seconds),
+        (double)retention->delivery_seconds);
 }
 
 static void *apply_until_stopped(void *argument) {
     const Retention *retention = argument;
-    double age = deadline_sooner((double)retention->plan_seconds, (double)retention->log_seconds);
+    double age = shortest_age(retention);
     stop_obey(retention->stop);
     while (!interrupted()) {
         SCRATCH(scratch);
@@ -215,9 +252,10 @@ bool retention_start(Arena *arena, Store *store, Str actor, Error *err) {
     Retention *retention = arena_one(arena, Retention);
     *retention = (Retention){store, actor};
     if (!parse_age(config_value(&setting_plans), &retention->plan_seconds, err) ||
-        !parse_age(config_value(&setting_logs), &retention->log_seconds, err))
+        !parse_age(config_value(&setting_logs), &retention->log_seconds, err) ||
+        !parse_age(config_value(&setting_deliveries), &retention->delivery_seconds, err))
         return false;
-    if (!retention->plan_seconds && !retention->log_seconds)
+    if (shortest_age(retention) <= 0)
         return true;
     if (!stop_new(arena, &retention->stop, err))
         return false;
