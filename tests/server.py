@@ -14,6 +14,7 @@ import json as jsonlib
 import re
 import signal
 import socket
+import ssl
 import subprocess
 import time
 import uuid
@@ -47,6 +48,14 @@ def exchange_raw(server, sent):
 def metric(server, series):
     found = re.search(rf"^{re.escape(series)} (.*)$", server.admin.get("/metrics").text, re.M)
     return float(found[1]) if found else 0
+
+
+def certify(project):
+    """Writes a new certificate, and gives a client's context that trusts only it."""
+    command = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=test
+        -addext subjectAltName=IP:127.0.0.1,DNS:muster.test -keyout key.pem -out cert.pem"""
+    subprocess.run(command.split(), cwd=project.folder, check=True, capture_output=True)
+    return ssl.create_default_context(cafile=project.folder / "cert.pem")
 
 
 def as_json_schema(node):

@@ -9,6 +9,7 @@ import pytest
 
 from harness import Project
 from plans import Plans, action, eventually, noted, shell
+from server import certify
 
 VARYING = re.compile(
     r"\d{4}-\d\d-\d\d[ T][\d:.]+Z?|\d+(\.\d+)?m?s\b|token:admin|\w+@[\w.-]+( \(sudo by \w+\))?"
@@ -87,6 +88,24 @@ def test_apply_outlasts_a_restart_and_leaves_the_plan_running_on_an_interrupt(pl
         plans.run("approve", "demo")
         assert joined.wait() == 0 and joined.log.read_text().endswith("demo: Succeeded\n")
     assert plans.ran() == ["first", "last"] and "demo " in plans.run("list").out
+
+
+def test_watch_shows_the_healing_and_trusts_only_the_named_authority(plans, serve):
+    tls = certify(plans.project)
+    server = serve("--tls-cert", "cert.pem", "--tls-key", "key.pem", "--interval", "0.1s", tls=tls)
+    plans.use(server).write([shell("file", "touch made", "test -e made")])
+    assert "certificate verify failed" in plans.apply(code=4).err
+    with plans.applying("--watch", "--ca-file", "cert.pem") as watching:
+        eventually(lambda: "demo: Succeeded" in watching.log.read_text())
+        seen = len(watching.log.read_text())
+        (plans.folder / "made").unlink()
+        eventually(
+            lambda: "p1/file" in watching.log.read_text()[seen:]
+            and (plans.folder / "made").exists()
+        )
+        assert watching.poll() is None
+        plans.run("delete", "demo", "--ca-file", "cert.pem")
+        assert watching.wait(60) == 1 and "demo has been deleted" in watching.log.read_text()
 
 
 def test_a_follower_learns_that_its_plan_was_replaced_or_cancelled(remote):

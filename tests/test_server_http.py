@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from plans import eventually
-from server import exchange_raw, metric
+from server import certify, exchange_raw, metric
 from sign_in import gated_plan
 
 HOST = b"Host: localhost\r\n"
@@ -260,14 +260,6 @@ def test_behind_a_proxy_it_has_the_proxys_name_and_the_clients_address(project, 
         lambda: re.search(r"127\.0\.0\.[89]", server.admin.get("/api/v1/audit").text)
     )
     assert audit[0] == "127.0.0.9"
-
-
-def certify(project):
-    """Writes a new certificate, and gives a client's context that trusts only it."""
-    command = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=test
-        -addext subjectAltName=IP:127.0.0.1,DNS:muster.test -keyout key.pem -out cert.pem"""
-    subprocess.run(command.split(), cwd=project.folder, check=True, capture_output=True)
-    return ssl.create_default_context(cafile=project.folder / "cert.pem")
 
 
 def is_trusted(server):

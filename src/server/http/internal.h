@@ -125,8 +125,6 @@ Limits limits_read(void);
 struct event *loop_event(Arena *arena, Server *server, int fd, short what,
                          event_callback_fn callback, void *context);
 void loop_set_timer(struct event *timer, double seconds);
-/* Closes `*fd` when the server ends. */
-void loop_own_descriptor(Server *server, int *fd);
 /* An eventfd, by which another thread wakes the loop. */
 MUST_USE bool loop_open_signal(Server *server, int *fd, Error *err);
 MUST_USE bool loop_open(Server *server, Error *err);

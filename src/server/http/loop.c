@@ -28,17 +28,9 @@ void loop_set_timer(struct event *timer, double seconds) {
     libevent.event_add(timer, &delay);
 }
 
-static void close_descriptor(void *fd) {
-    fd_close(fd);
-}
-
-void loop_own_descriptor(Server *server, int *fd) {
-    arena_defer(server->arena, close_descriptor, fd);
-}
-
 bool loop_open_signal(Server *server, int *fd, Error *err) {
     *fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    loop_own_descriptor(server, fd);
+    fd_close_with(server->arena, fd);
     return *fd >= 0 || fail_errno(err, "cannot make an event descriptor");
 }
 

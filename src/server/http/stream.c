@@ -1,5 +1,6 @@
 /* Server-sent events. A stream is pumped when something may be new and its client has taken all
  * that came before, so it holds at most one pump's output. */
+#include "base/file.h"
 #include "server/http/internal.h"
 #include "server/identity/gate.h"
 
@@ -157,7 +158,7 @@ void streams_end_all(Server *server) {
 bool streams_open(Server *server, Error *err) {
     Arena *arena = server->arena;
     server->notice_fd = -1;
-    loop_own_descriptor(server, &server->notice_fd);
+    fd_close_with(server->arena, &server->notice_fd);
     if (!store_listen(server->store, CHANNEL_PROGRESS, &server->notice_fd, err))
         return false;
     server->notice = loop_event(arena, server, server->notice_fd, EV_READ, on_notice, server);
