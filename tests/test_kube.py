@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+import socket
 import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ import yaml
 
 from harness import BUILD
 from kube_mock import DROP, Reply, Stream, refusal
+from plans import action
 
 
 class Probe:
@@ -199,6 +201,40 @@ def test_flags_override_the_kubeconfig(project, mock_cluster):
     assert "a duration such as" in run.err
 
 
+@pytest.mark.parametrize("named_by", ["kubeconfig", "environment"])
+def test_a_socks_proxy_resolves_the_name(project, probe, named_by):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        url = f"socks5://127.0.0.1:{proxy.getsockname()[1]}"
+        cluster = {"server": "https://api.localhost:1"}
+        env = {"https_proxy": url, "no_proxy": ""} if named_by == "environment" else {}
+        config = {
+            "current-context": "c",
+            "contexts": [{"name": "c", "context": {"cluster": "c"}}],
+            "clusters": [{"name": "c", "cluster": cluster | ({} if env else {"proxy-url": url})}],
+        }
+        project.write("home/.kube/config", json.dumps(config))
+        client = probe(**env)
+        client.send(json.dumps({"verb": "list", "kind": "cm"}))
+        proxy.settimeout(60)
+        with proxy.accept()[0] as connection:
+            connection.recv(64)
+            connection.sendall(b"\x05\x00")
+            assert b"api.localhost" in connection.recv(64)
+    assert client.read()[0] == "unreachable"
+
+
+def test_an_object_that_is_being_deleted_is_applied_once_it_has_gone(plans, mock_cluster):
+    leaving = config_map("a")
+    leaving["metadata"]["deletionTimestamp"] = "2020-01-01T00:00:00Z"
+    found = [leaving, page("1", leaving)]
+    plans.write([action("deploy", "kubernetes", {"manifest": manifest("a")})])
+    mock_cluster.script += [*found, Stream([event("DELETED", "a", "2")]), config_map("a")]
+    plans.apply()
+    assert [request.method for request in mock_cluster.requests] == ["GET"] * 3 + ["PATCH"]
+    mock_cluster.script += [*found, refusal(403, "no watching")]
+    assert "configmap/a in default: no watching" in plans.apply(code=1).text
+
+
 def test_older_discovery_gets_past_a_broken_group(mock_cluster, probe):
     client = probe()
     for name in ("Widget", "widgets.example.com", "widget.v1.example.com"):
@@ -234,6 +270,17 @@ def test_a_write_is_repeated_only_after_429(mock_cluster, probe):
     assert client.ask("create", body=manifest("b"))[0] == "unreachable"
     assert client.ask("create", body=manifest("c"))[1].endswith("status 502: <p>down</p>")
     assert [request.body["metadata"]["name"] for request in mock_cluster.requests] == list("aabc")
+
+
+def test_trouble_in_etcd_is_an_outage_and_no_refusal(mock_cluster, probe):
+    client = probe()
+    for message, word in {
+        "etcdserver: leader changed": "unreachable",
+        "etcdserver: request timed out, possibly due to connection lost": "unreachable",
+        "etcdserver: request is too large": "error",
+    }.items():
+        mock_cluster.script.append(refusal(500, message))
+        assert client.ask("create", body=manifest("a")) == (word, message)
 
 
 def test_watch_resumes_and_lists_again(mock_cluster, probe):

@@ -155,7 +155,9 @@ class TokenRegistry(web.Handler):
         given, scheme = self.headers["Authorization"], self.server.scheme
         form = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         knows = given == f"Basic {LOGIN}" or b"refresh_token=again" in form
-        if self.path.startswith("/token"):
+        if self.server.refusals and (status := self.server.refusals.pop(0)):
+            self.answer(status)
+        elif self.path.startswith("/token"):
             asked = self.path + form.decode()
             knows &= "service=a+b" in asked and "scope=repository%3Ateam%2Fapp%3Apull" in asked
             self.answer(200 if knows else 403, b'{"access_token": "pass"}')
@@ -189,7 +191,7 @@ def stand_ins(plans):
     plans.project.env["PATH"] = f"{plans.folder}/bin:/usr/bin:/bin"
     plans.project.write("app/Dockerfile", "FROM scratch\n")
     with web.Server(plans.folder) as server:
-        server.RequestHandlerClass, server.scheme = TokenRegistry, "Bearer"
+        server.RequestHandlerClass, server.scheme, server.refusals = TokenRegistry, "Bearer", []
         server.host = server.url.removeprefix("https://")
         server.image = f"{server.host}/team/app:1"
         auths = {"auths": {server.host: {"auth": LOGIN}}}
@@ -248,12 +250,27 @@ def test_what_counts_as_an_input(plans, stand_ins):
 def test_an_approval_covers_the_context_of_a_later_build(plans, stand_ins):
     build = action("build", "kaniko", {"context": "app", "tags": [stand_ins.image]})
     plans.write([action("ask", "pause")], [build])
-    for text in "approved", "edited":
-        plans.project.write("app/file", text)
+    app = plans.folder / "app"
+    for name in "loop", "other-loop":
+        (app / name).symlink_to(".")
+    changes = [
+        lambda: plans.project.write("app/a/file", "approved"),
+        lambda: plans.project.write("app/a/file", "edited"),
+        lambda: (app / "a").rename(app / "b"),
+    ]
+    for change in changes:
+        change()
         with plans.applying() as process:
             plans.await_state("ask", "Waiting")
             plans.run("approve", "demo")
             assert process.wait(60) == 0
+
+
+def test_a_busy_registry_is_asked_again(plans, stand_ins):
+    write(plans, "kaniko", tags=[stand_ins.image])
+    assert is_rebuilt(plans)
+    stand_ins.refusals = [429, None, 503]
+    assert not is_rebuilt(plans) and not stand_ins.refusals
 
 
 @pytest.mark.parametrize("login", ["basic", "helper", "refresh", "wrong", "none"])

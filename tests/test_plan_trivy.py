@@ -8,9 +8,10 @@ from builds import use_trivy
 from plans import action, noted
 
 
-def write(plans, limit="HIGH", **spec):
+def write(plans, limit="HIGH", timeout=None, **spec):
     spec = {"offline": True} | (spec if "imageRef" in spec else {"path": "app"} | spec)
-    plans.write([action("scan", "trivy", spec, state={"maxSeverity": limit})], [noted("deploy")])
+    fields = {"state": {"maxSeverity": limit}} | ({"timeout": timeout} if timeout else {})
+    plans.write([action("scan", "trivy", spec, **fields)], [noted("deploy")])
 
 
 def depend_on(plans, version):
@@ -30,6 +31,19 @@ def test_high_fails_on_critical_whatever_else_is_configured(plans):
     plans.apply()
     assert plans.actions()["scan"]["message"] == "nothing above HIGH: 1 HIGH"
     assert plans.actions()["scan"]["outputs"]["high"] == 1 and plans.ran() == ["deploy"]
+
+
+def test_files_in_the_folder_hide_nothing_unless_the_plan_names_them(plans):
+    use_trivy(plans.project)
+    depend_on(plans, "1.0.0")
+    plans.project.write("app/settings", f"token = ghp_{'a1B2' * 9}\n")
+    plans.project.write("trivy.yaml", "scan: {skip-files: [package-lock.json]}\n")
+    plans.project.write("trivy-secret.yaml", "disable-rules: [github-pat]\n")
+    write(plans, scanners=["vuln", "secret"])
+    printed = plans.apply(code=1).text
+    assert "CVE-2099-0001" in printed and "github-pat" in printed
+    write(plans, scanners=["vuln", "secret"], configFile="trivy.yaml", timeout="1m")
+    assert "no findings" in plans.apply(env={"TRIVY_TIMEOUT": "1ns"}).text
 
 
 def test_a_scan_that_cannot_be_made_fails(plans):

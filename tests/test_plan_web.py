@@ -130,6 +130,37 @@ def test_a_metric_gate(plans, server, values, condition, complaint):
     assert parse_qs(urlsplit(server.seen[0]).query) == {"query": ['up{job="a\\"} or 0 #"}']}
 
 
+def test_each_form_of_a_prometheus_answer(plans, server):
+    def answer(kind, result, **more):
+        return {"status": "success", "data": {"resultType": kind, "result": result}} | more
+
+    low = {"value": [1, "0"]}
+    partial = answer("vector", [low], warnings=["remote read: connection refused"])
+    cases = {
+        "scalar": (answer("scalar", [1, "0.5"]), {}, "the value 0.5 is < 1"),
+        "range": (answer("matrix", [{"values": [[1, "0"], [2, "3"]]}]), {}, "3 is not < 1"),
+        "histogram": (answer("vector", [low, {"histogram": [1, {}]}]), {}, "has a histogram"),
+        "partial": (partial, {}, "may be partial"),
+        "by-path": (partial, {"jsonPath": "$..value[1]"}, "may be partial"),
+        "allowed": (partial, {"allowWarnings": True}, "0 is < 1"),
+        "remark": (answer("vector", [low], warnings=["PromQL info: no counter"]), {}, "0 is < 1"),
+        "error": (partial | {"status": "error", "errorType": "x", "error": "late"}, {}, ": late"),
+        "other": ({"n": 0, "warnings": ["old"]}, {"jsonPath": "$.n"}, "0 is < 1"),
+    }
+    gates = []
+    for name, (body, spec, _) in cases.items():
+        server.files[name] = json.dumps(body).encode()
+        spec = spec | {"url": f"{server.url}/files/{name}", "metricValue": "< 1"}
+        gates.append(action(name, "http-query", spec, onFailure="continue"))
+    plans.write(gates)
+    plans.apply()
+    for name, gate in plans.actions().items():
+        message = cases[name][2]
+        assert message in gate["message"]
+        assert gate["status"] == ("Succeeded" if message.endswith("is < 1") else "Failed")
+    assert "PromQL info" in plans.run("logs", "demo", "remark").out
+
+
 def test_a_gate_that_cannot_work_is_refused_before_the_run(plans):
     for spec in ({"metricValue": "low"}, {"metricValue": "< 1", "jsonPath": "$.a[0,1]"}, {}):
         plans.write([action("gate", "http-query", {"url": "http://127.0.0.1:9", **spec})])

@@ -34,12 +34,8 @@ Str graphql_quote(const GraphqlClient *client, Str text) {
 }
 
 static bool is_credential(Arena *arena, Str header) {
-    header = str_ascii_lower(arena, header);
-    for (const char *const *word = WORDS("auth", "token", "key", "secret", "cookie", "pass"); *word;
-         word++)
-        if (str_contains(header, str_from(*word)))
-            return true;
-    return false;
+    return str_contains_any(str_ascii_lower(arena, header),
+                            WORDS("auth", "token", "key", "secret", "cookie", "pass"));
 }
 
 static void add_header(GraphqlClient *client, const char *name, Str value) {

@@ -21,6 +21,11 @@ const char *http_header(HttpHeaders headers, const char *name) {
     return NULL;
 }
 
+void http_add_header(Arena *arena, HttpRequest *request, const char *name, const char *value) {
+    if (value)
+        vec_push(arena, &request->headers, (HttpHeader){name, value});
+}
+
 /* One request of a chain of redirects. */
 typedef struct {
     Arena *arena;
@@ -217,16 +222,26 @@ static void set_certificates(CURL *handle, const HttpRequest *request) {
     libcurl.easy_setopt(handle, CURLOPT_CAPATH, folder);
 }
 
+/* NULL leaves the choice to libcurl, which also reads ALL_PROXY, and no_proxy. */
+static const char *choose_proxy(const Hop *hop) {
+    if (hop->request->proxy || hop->request->skip_proxy)
+        return hop->request->proxy ? hop->request->proxy : "";
+    Str scheme = split_url(hop->url).scheme;
+    /* libcurl by itself would pass over HTTP_PROXY, which Python and Go read. */
+    if (str_equal_folded(scheme, S("http://")))
+        return getenv("http_proxy") ? NULL : getenv("HTTP_PROXY");
+    const char *secure = getenv(getenv("https_proxy") ? "https_proxy" : "HTTPS_PROXY");
+    return str_equal_folded(scheme, S("https://")) && secure && *secure ? secure : NULL;
+}
+
 static void set_proxy(CURL *handle, const Hop *hop) {
-    /* libcurl reads every proxy variable but this one, which Python reads too. */
-    if (str_equal_folded(split_url(hop->url).scheme, S("http://")) && !getenv("http_proxy"))
-        libcurl.easy_setopt(handle, CURLOPT_PROXY, getenv("HTTP_PROXY"));
-    if (hop->request->skip_proxy)
-        libcurl.easy_setopt(handle, CURLOPT_PROXY, "");
-    if (hop->request->proxy) {
-        libcurl.easy_setopt(handle, CURLOPT_PROXY, hop->request->proxy);
+    const char *proxy = choose_proxy(hop);
+    Str address = str_from(proxy);
+    if (hop->request->socks_proxy_resolves && str_take_prefix(&address, S("socks5://")))
+        proxy = str_format(hop->arena, "socks5h://%s", address.ptr).ptr;
+    libcurl.easy_setopt(handle, CURLOPT_PROXY, proxy);
+    if (hop->request->proxy)
         libcurl.easy_setopt(handle, CURLOPT_NOPROXY, "");
-    }
 }
 
 /* libcurl verifies the name in the URL, so another name goes there and is routed to the host. */

@@ -44,7 +44,8 @@ typedef struct {
     size_t body_limit; /* of the answer; 0 means HTTP_BODY_LIMIT */
     bool send_basic_auth_unasked, use_gssapi, use_netrc;
     bool skip_verification, skip_proxy, skip_redirects, skip_decompression;
-    bool skip_fence; /* the process chose this address itself: see http/fence.h */
+    bool socks_proxy_resolves; /* socks5:// means socks5h://, as it does to Go's programs */
+    bool skip_fence;           /* the process chose this address itself: see http/fence.h */
     /* A method other than GET or HEAD is not repeated, for a redirect or a dropped connection. */
     bool send_only_once;
 } HttpRequest;
@@ -68,6 +69,13 @@ MUST_USE bool http_send(Arena *arena, const HttpRequest *request, HttpResponse *
 /* The same, with the URL in the error. */
 MUST_USE bool http_get(Arena *arena, const HttpRequest *request, HttpResponse *response,
                        Error *err);
+/* 2xx, or a protocol that has no such status. */
+static inline bool http_succeeded(const HttpResponse *response) {
+    return response->status == 0 || response->status / 100 == 2;
+}
+
+/* Unless `value` is NULL. */
+void http_add_header(Arena *arena, HttpRequest *request, const char *name, const char *value);
 /* The value of the first header of that name, in any case, or NULL. */
 const char *http_header(HttpHeaders headers, const char *name);
 /* The last part of the URL's path, as it is written there; it may be empty. */

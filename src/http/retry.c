@@ -1,5 +1,6 @@
 #include "http/retry.h"
 
+#include "base/interrupt.h"
 #include "library/libcurl.h"
 
 #include <math.h>
@@ -24,4 +25,21 @@ double http_retry_delay(int attempt, const HttpResponse *response) {
         return MIN(asked, HTTP_RETRY_AFTER_LIMIT_SECONDS);
     double jitter = 0.75 + arc4random_uniform(250) / 1000.0;
     return MIN(ldexp(0.1, attempt), HTTP_BACKOFF_LIMIT_SECONDS) * jitter;
+}
+
+static bool invites_retry(int status) {
+    enum { TOO_MANY_REQUESTS = 429, BAD_GATEWAY = 502, GATEWAY_TIMEOUT = 504 };
+    return status == TOO_MANY_REQUESTS || (status >= BAD_GATEWAY && status <= GATEWAY_TIMEOUT);
+}
+
+bool http_send_patiently(Arena *arena, const HttpRequest *request, HttpResponse *response,
+                         Error *err) {
+    enum { REPEATS = 5 };
+    for (int attempt = 0; http_send(arena, request, response, err); attempt++) {
+        if (attempt == REPEATS || !invites_retry(response->status))
+            return true;
+        if (!interruptible_sleep(http_retry_delay(attempt, response), err))
+            break;
+    }
+    return false;
 }

@@ -55,27 +55,23 @@ const char *kube_namespace(const Kube *kube) {
     return kube->connection.namespace;
 }
 
-static void add_header(Arena *arena, HttpRequest *http, const char *name, const char *value) {
-    if (value)
-        vec_push(arena, &http->headers, (HttpHeader){name, value});
-}
-
 static bool add_impersonation(Arena *arena, HttpRequest *http, const Impersonation *as,
                               Error *err) {
     /* The server would ignore an empty name, and lend the request our own rights. */
     if (as->user && !str_trim(str_from(as->user)).len)
         return fail(err, "the user to act as has no name");
-    add_header(arena, http, "Impersonate-User", as->user);
-    add_header(arena, http, "Impersonate-Uid", as->uid);
+    http_add_header(arena, http, "Impersonate-User", as->user);
+    http_add_header(arena, http, "Impersonate-Uid", as->uid);
     for (size_t i = 0; i < as->groups.count; i++)
-        add_header(arena, http, "Impersonate-Group", as->groups.items[i].ptr);
+        http_add_header(arena, http, "Impersonate-Group", as->groups.items[i].ptr);
     for (size_t i = 0; i < map_count(as->extra); i++) {
         Buf name = {.arena = arena};
         buf_add_c(&name, "Impersonate-Extra-");
         percent_encode(&name, value_to_str(arena, as->extra->entries[i].key), true);
         const Value *values = list_wrap(arena, as->extra->entries[i].value);
         for (size_t j = 0; j < values->count; j++)
-            add_header(arena, http, buf_str(&name).ptr, value_to_str(arena, values->items[j]).ptr);
+            http_add_header(arena, http, buf_str(&name).ptr,
+                            value_to_str(arena, values->items[j]).ptr);
     }
     return true;
 }
@@ -114,14 +110,15 @@ static bool prepare(Arena *arena, const Kube *kube, const KubeRequest *request, 
                           .send_basic_auth_unasked = true,
                           .skip_verification = connection->skip_verification,
                           .skip_proxy = http_is_loopback(connection->server),
+                          .socks_proxy_resolves = true,
                           .skip_fence = true,
                           .skip_redirects = true,
                           .send_only_once = true};
-    add_header(arena, http, "User-Agent", "muster/" MUSTER_VERSION);
-    add_header(arena, http, "Accept", request->accept ? request->accept : "application/json");
+    http_add_header(arena, http, "User-Agent", "muster/" MUSTER_VERSION);
+    http_add_header(arena, http, "Accept", request->accept ? request->accept : "application/json");
     if (request->body)
-        add_header(arena, http, "Content-Type",
-                   request->content_type ? request->content_type : "application/json");
+        http_add_header(arena, http, "Content-Type",
+                        request->content_type ? request->content_type : "application/json");
     return (!request->body || encode_body(arena, request->body, &http->body, err)) &&
            material_read(arena, connection->authorities, &http->authorities_pem, err) &&
            (http->authorities_pem.len || !connection->authorities.path ||
@@ -138,8 +135,8 @@ static bool send_once(Arena *arena, const Kube *kube, const KubeRequest *request
     http.certificate_pem = credentials->certificate;
     http.key_pem = credentials->key;
     if (credentials->token.len)
-        add_header(arena, &http, "Authorization",
-                   str_format(arena, "Bearer %s", credentials->token.ptr).ptr);
+        http_add_header(arena, &http, "Authorization",
+                        str_format(arena, "Bearer %s", credentials->token.ptr).ptr);
     if (http_send(arena, &http, answer, err))
         return true;
     if (err->kind != ERROR_GENERAL)
@@ -181,7 +178,17 @@ static bool send_patiently(Arena *arena, const Kube *kube, const KubeRequest *re
     }
 }
 
-static ErrorKind kind_of_refusal(int code) {
+/* The status 500 is also the answer to an apply that does not fit the schema. The server passes
+ * on etcd's words with no reason of its own. */
+static bool is_storage_unwell(const Value *status) {
+    return str_is(kube_text(status, "reason"), "ServerTimeout") ||
+           str_contains_any(kube_text(status, "message"),
+                            WORDS("etcdserver: leader changed", "etcdserver: no leader",
+                                  "etcdserver: request timed out",
+                                  "etcdserver: too many requests"));
+}
+
+static ErrorKind kind_of_refusal(int code, const Value *status) {
     switch (code) {
     case 401:
     case 403:
@@ -190,7 +197,8 @@ static ErrorKind kind_of_refusal(int code) {
         return ERROR_NOT_FOUND;
     case 409:
         return ERROR_CONFLICT;
-    /* Not 500, which is also the answer to an apply that does not fit the schema. */
+    case 500:
+        return is_storage_unwell(status) ? ERROR_UNREACHABLE : ERROR_GENERAL;
     case KUBE_STATUS_BUSY:
     case 502:
     case 503:
@@ -210,7 +218,7 @@ void kube_set_refusal(Error *err, int code, const Value *status) {
     /* That one ends by quoting the value of the wrong type. */
     if (str_contains(message, S("Kind=Secret)")))
         message = str_slice(message, 0, str_find(message, S(", got ")));
-    ErrorKind kind = kind_of_refusal(code);
+    ErrorKind kind = kind_of_refusal(code, status);
     if (code == 401)
         error_set(err, kind, (Pos){0}, "the cluster did not accept the credentials (Unauthorized)");
     else if (message.len)
@@ -241,7 +249,7 @@ static bool exchange(Arena *arena, Kube *kube, const KubeRequest *request, KubeR
     bool is_object = json_parse(arena, answer.body, (JsonSource){0}, &response->body,
                                 &(Error){.arena = scratch}) &&
                      value_is(response->body, VALUE_MAP);
-    if (answer.status / 100 == 2)
+    if (http_succeeded(&answer))
         return is_object || request->stream.receive ||
                fail(err, "the answer of %s is not a Kubernetes object",
                     http_public_url(scratch, answer.url));

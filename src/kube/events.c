@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-static const KubeKind event_kind = {"", "v1", "Event", "events", true};
 static const KubeKind review_kind = {"authentication.k8s.io", "v1", "SelfSubjectReview",
                                      "selfsubjectreviews", false};
 
@@ -44,7 +43,7 @@ bool kube_record_event(Kube *kube, const Value *object, const KubeEvent *event, 
     char now[sizeof "2000-01-01T00:00:00Z"];
     strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ",
              gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    Value *body = object_new(arena, &event_kind), *metadata = map_new(arena),
+    Value *body = object_new(arena, &KUBE_EVENT), *metadata = map_new(arena),
           *source = map_new(arena);
     map_set(arena, metadata, "name",
             value_format(arena, "muster.%08x%08x", arc4random(), arc4random()));
@@ -61,7 +60,7 @@ bool kube_record_event(Kube *kube, const Value *object, const KubeEvent *event, 
 
     /* The Events of an object that has no namespace belong in "default". */
     const char *namespace = kube_metadata(object, "namespace");
-    KubeTarget target = {.kind = event_kind, .namespace = namespace ? namespace : "default"};
+    KubeTarget target = {.kind = KUBE_EVENT, .namespace = namespace ? namespace : "default"};
     return kube_write(arena, kube, &target, &(KubeWrite){.verb = KUBE_CREATE, .body = body}, NULL,
                       err);
 }

@@ -53,6 +53,9 @@ typedef struct {
 } KubeKind;
 
 #define KUBE_CONFIG_MAP ((KubeKind){"", "v1", "ConfigMap", "configmaps", true})
+#define KUBE_EVENT ((KubeKind){"", "v1", "Event", "events", true})
+#define KUBE_POD ((KubeKind){"", "v1", "Pod", "pods", true})
+#define KUBE_SECRET ((KubeKind){"", "v1", "Secret", "secrets", true})
 
 /* Both ask the server again before they give ERROR_NOT_FOUND, so a new CRD is found. */
 MUST_USE bool kube_kind_of(Arena *arena, Kube *kube, Str api_version, Str kind, KubeKind *out,

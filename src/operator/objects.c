@@ -60,11 +60,3 @@ void field_set_readiness(Arena *arena, Value *status, Readiness readiness) {
     field_set_number(arena, status, "observedGeneration", readiness.generation);
     map_set(arena, status, "conditions", list_wrap(arena, condition));
 }
-
-const Value *object_readiness(const Value *object) {
-    const Value *conditions = object_get(object, "status.conditions");
-    for (size_t i = 0; i < list_count(conditions); i++)
-        if (object_says(conditions->items[i], "type", "Ready"))
-            return conditions->items[i];
-    return NULL;
-}

@@ -32,5 +32,3 @@ typedef struct {
 
 /* Sets observedGeneration, and the conditions. */
 void field_set_readiness(Arena *arena, Value *status, Readiness readiness);
-/* The Ready condition of an object, or NULL. */
-const Value *object_readiness(const Value *object);

@@ -90,8 +90,7 @@ static bool set_label(Kube *kube, KubeTarget pod, const Value *value, Error *err
 
 bool pod_set_leading(Kube *kube, bool is_leading, Error *err) {
     SCRATCH(arena);
-    KubeTarget own = {
-        {"", "v1", "Pod", "pods", true}, kube_namespace(kube), operator_settings().pod};
+    KubeTarget own = {KUBE_POD, kube_namespace(kube), operator_settings().pod};
     const char *lease = operator_settings().lease;
     KubeTarget marked = {own.kind, own.namespace,
                          .labels = str_format(arena, LEADER_LABEL "=%s", lease).ptr};

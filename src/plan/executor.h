@@ -143,8 +143,15 @@ void job_hide(Job *job, Str secret);
 /* Keeps a hash of what was read from local files as the output `name`. Healing restores what was
  * applied, so then it fails if they have been edited since. */
 MUST_USE bool job_pin_content(Job *job, const char *name, const Value *content, Error *err);
+/* The action's time-out in whole seconds, rounded up, or 0. It is for a program or a request whose
+ * own limit would otherwise come first. */
+int64_t job_timeout(const Job *job);
 /* An absolute path for one that the plan gave. */
 const char *job_path(const Job *job, const char *path);
+/* Adds the SHA-256 of a file to `hashes` as `name`, or that of each readable file in a folder as
+ * "NAME/PATH". Links are followed, and .git is left out. */
+MUST_USE bool job_hash_files(Job *job, const char *path, const char *name, Value *hashes,
+                             Error *err);
 /* Whoever reads a folder's files must pass over these: see `store_owns_file`. */
 bool job_is_state_file(const Job *job, const char *path);
 /* Any thread may call this. */

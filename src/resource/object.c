@@ -15,6 +15,21 @@ const Value *object_get(const Value *object, const char *path) {
     return value_is_none(object) ? NULL : object;
 }
 
+const Value *object_condition(const Value *object, const char *type, const char *status) {
+    const Value *conditions = object_get(object, "status.conditions");
+    for (size_t i = 0; i < list_count(conditions); i++)
+        if (object_says(conditions->items[i], "type", type) &&
+            (!status || object_says(conditions->items[i], "status", status)))
+            return conditions->items[i];
+    return NULL;
+}
+
+Str object_explain(Arena *arena, const Value *state) {
+    Str reason = object_text(state, "reason"), message = str_trim(object_text(state, "message"));
+    return str_format(arena, "%.*s%s%.*s", STR_ARG(reason), reason.len && message.len ? ": " : "",
+                      STR_ARG(message));
+}
+
 const Value *object_follow(const Value *object, const char *const *keys) {
     for (; *keys; keys++)
         object = map_get(object, *keys);

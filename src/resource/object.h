@@ -19,6 +19,11 @@ static inline bool object_flag(const Value *object, const char *path) {
     return value_is(flag, VALUE_BOOL) && flag->boolean;
 }
 
+/* The first in status.conditions with that type and status, or NULL. A NULL status is any. */
+const Value *object_condition(const Value *object, const char *type, const char *status);
+/* "REASON: MESSAGE" of a condition, an Event or a container's state, or what it has of those. */
+Str object_explain(Arena *arena, const Value *state);
+
 const Value *object_follow(const Value *object, const char *const *keys);
 /* A copy with that field set, and any maps that lead to it made. NULL removes the field. */
 const Value *object_with(Arena *arena, const Value *object, const char *const *keys,

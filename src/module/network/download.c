@@ -16,7 +16,7 @@ static bool download(Task *task, const char *url, DownloadOptions options, const
     if (!task_need_libraries(task, err))
         return false;
     return (http_send(task->arena, &request, response, err) &&
-            (web_succeeded(response) || fail(err, "%s", web_summary(task->arena, response)))) ||
+            (http_succeeded(response) || fail(err, "%s", web_summary(task->arena, response)))) ||
            fail_context(err, "Failure downloading %s", http_public_url(task->arena, url));
 }
 

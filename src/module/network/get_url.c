@@ -33,7 +33,7 @@ static bool download_checksums(Task *task, const GetUrl *args, const char *url, 
     if (!web_send(task, &request, &response, err))
         return false;
     *text = response.body;
-    return web_succeeded(&response) || fail_status(task, &response, err);
+    return http_succeeded(&response) || fail_status(task, &response, err);
 }
 
 static bool read_checksum(Task *task, const GetUrl *args, Checksum *checksum, Error *err) {

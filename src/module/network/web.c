@@ -101,12 +101,8 @@ bool web_send(Task *task, const HttpRequest *request, HttpResponse *response, Er
     return fail(err, "Request failed: <urlopen error %s>", err->message.ptr);
 }
 
-bool web_succeeded(const HttpResponse *response) {
-    return response->status == 0 || response->status / 100 == 2;
-}
-
 const char *web_summary(Arena *arena, const HttpResponse *response) {
-    if (!web_succeeded(response))
+    if (!http_succeeded(response))
         return str_format(arena, "HTTP Error %d: %s", response->status, response->reason).ptr;
     const char *length = http_header(response->headers, "Content-Length");
     return str_format(arena, "OK (%s bytes)", length ? length : "unknown").ptr;

@@ -24,7 +24,6 @@ MUST_USE bool web_prepare(Task *task, const WebArgs *args, const FileState *copy
 /* Sets the result's `elapsed`. After a failure the status is HTTP_NO_ANSWER. */
 MUST_USE bool web_send(Task *task, const HttpRequest *request, HttpResponse *response, Error *err);
 
-bool web_succeeded(const HttpResponse *response);
 /* Ansible's words: "OK (12 bytes)" or "HTTP Error 404: Not Found". */
 const char *web_summary(Arena *arena, const HttpResponse *response);
 /* A parameter of a header, such as the charset of a Content-Type; absent if it has none. */

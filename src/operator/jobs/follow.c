@@ -104,7 +104,7 @@ static bool follow(Follower *follower) {
         if (!pod_await(arena, run, follower->shard, &pod, &follower->err))
             return false;
         bool is_read = !pod.has_log ||
-                       kube_follow_log(run->jobs->kube, name_target(run->jobs, KIND_POD, pod.name),
+                       kube_follow_log(run->jobs->kube, name_target(run->jobs, KUBE_POD, pod.name),
                                        &log, &problem);
         if (follower->result)
             return !object_flag(follower->result, "wasStopped") || explain_stop(follower);

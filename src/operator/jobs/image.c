@@ -46,8 +46,7 @@ static bool check_pull_secrets(const JobRun *run, Error *err) {
     SCRATCH(scratch);
     const Value *names = map_get(run->job->inside->action->policy.job, "imagePullSecrets"), *found;
     for (size_t i = 0; i < list_count(names); i++) {
-        KubeTarget secret = name_target(run->jobs, (KubeKind){"", "v1", "Secret", "secrets", true},
-                                        names->items[i]->text.ptr);
+        KubeTarget secret = name_target(run->jobs, KUBE_SECRET, names->items[i]->text.ptr);
         if (!patient_find(scratch, run->account.kube, secret, &found, err))
             return fail_context(err, "imagePullSecrets");
     }

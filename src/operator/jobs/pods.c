@@ -16,28 +16,13 @@ typedef struct {
 } Sighting;
 
 KubeTarget pods_of_job(Arena *arena, const JobRun *run, const size_t *shard) {
-    KubeTarget target = name_target(run->jobs, KIND_POD, NULL);
+    KubeTarget target = name_target(run->jobs, KUBE_POD, NULL);
     Buf labels = {.arena = arena};
     buf_format(&labels, "batch.kubernetes.io/controller-uid=%s", run->uid);
     if (shard && run->shards)
         buf_format(&labels, ",batch.kubernetes.io/job-completion-index=%zu", *shard);
     target.labels = buf_str(&labels).ptr;
     return target;
-}
-
-static Str explained(Arena *arena, const Value *state) {
-    Str reason = object_text(state, "reason"), message = str_trim(object_text(state, "message"));
-    return str_format(arena, "%.*s%s%.*s", STR_ARG(reason), reason.len && message.len ? ": " : "",
-                      STR_ARG(message));
-}
-
-static const Value *condition(const Value *object, const char *type, const char *status) {
-    const Value *conditions = object_get(object, "status.conditions");
-    for (size_t i = 0; i < list_count(conditions); i++)
-        if (object_says(conditions->items[i], "type", type) &&
-            object_says(conditions->items[i], "status", status))
-            return conditions->items[i];
-    return NULL;
 }
 
 /* `list` is "containerStatuses" or "initContainerStatuses", to which a webhook may have added. */
@@ -58,20 +43,20 @@ static const Value *carrier_state(const Value *pod) {
 }
 
 static Str explain_ending(Arena *arena, const Value *pod) {
-    const Value *disruption = condition(pod, "DisruptionTarget", "True");
+    const Value *disruption = object_condition(pod, "DisruptionTarget", "True");
     const Value *exit = map_get(action_state(pod), "terminated");
     exit = exit ? exit : map_get(carrier_state(pod), "terminated");
     if (object_get(pod, "status.reason"))
-        return explained(arena, map_get(pod, "status"));
+        return object_explain(arena, map_get(pod, "status"));
     if (disruption)
-        return explained(arena, disruption);
+        return object_explain(arena, disruption);
     if (kube_metadata(pod, "deletionTimestamp"))
         return S("it was deleted");
     if (object_says(exit, "reason", "OOMKilled"))
         return S("OOMKilled: it needs more memory than its limit");
     /* Any other message is one that the action could have written. */
     if (object_says(exit, "reason", "StartError"))
-        return explained(arena, exit);
+        return object_explain(arena, exit);
     return exit ? str_format(arena, "exit code %d", (int)object_number(exit, "exitCode")) : S("");
 }
 
@@ -99,27 +84,27 @@ static bool note_pod(void *context, Arena *arena, KubeChange change, const Value
 static Str warning_about(Arena *arena, const JobRun *run, KubeKind kind, const char *name,
                          const char *uid) {
     const Value *event = latest_event(arena, run->jobs, kind, name, uid);
-    return object_says(event, "type", "Warning") ? explained(arena, event) : S("");
+    return object_says(event, "type", "Warning") ? object_explain(arena, event) : S("");
 }
 
 static Str explain_container_wait(Arena *arena, const Value *state) {
     const Value *waiting = map_get(state, "waiting");
-    return map_get(waiting, "message") ? explained(arena, waiting) : S("");
+    return map_get(waiting, "message") ? object_explain(arena, waiting) : S("");
 }
 
 /* Empty if all is going its way. */
 static Str find_obstacle(Arena *arena, const JobRun *run, const Value *pod) {
     if (!pod)
         return warning_about(arena, run, KIND_JOB, NULL, run->uid);
-    const Value *unplaced = condition(pod, "PodScheduled", "False");
+    const Value *unplaced = object_condition(pod, "PodScheduled", "False");
     Str cause = S("");
     if (!object_get(pod, "spec.nodeName") && run->workspace.claim)
         cause = warning_about(arena, run, KIND_CLAIM, run->workspace.claim, NULL);
     if (unplaced)
-        return cause.len ? cause : explained(arena, unplaced);
+        return cause.len ? cause : object_explain(arena, unplaced);
     cause = cause.len ? cause : explain_container_wait(arena, carrier_state(pod));
     cause = cause.len ? cause : explain_container_wait(arena, action_state(pod));
-    return cause.len ? cause : warning_about(arena, run, KIND_POD, NULL, kube_metadata(pod, "uid"));
+    return cause.len ? cause : warning_about(arena, run, KUBE_POD, NULL, kube_metadata(pod, "uid"));
 }
 
 /* The cluster says "requested: pods=1, used: pods=4, limited: pods=4". */
@@ -139,14 +124,10 @@ static bool is_lasting(Arena *arena, Str obstacle) {
     /* A Pod may be quicker than its order. */
     if (is_quota_in_use(text) || str_starts_with(text, S("failedmount")))
         return false;
-    for (const char *const *sign =
-             WORDS("not found", "is forbidden", "is invalid", "denied", "unauthorized",
-                   "manifest unknown", "no runtime for", "invalidimagename", "errimageneverpull",
-                   "createcontainerconfigerror");
-         *sign; sign++)
-        if (str_contains(text, str_from(*sign)))
-            return true;
-    return false;
+    return str_contains_any(text, WORDS("not found", "is forbidden", "is invalid", "denied",
+                                        "unauthorized", "manifest unknown", "no runtime for",
+                                        "invalidimagename", "errimageneverpull",
+                                        "createcontainerconfigerror"));
 }
 
 static void announce(JobRun *run, Str obstacle) {
@@ -169,12 +150,12 @@ Str job_ending(Arena *arena, const JobRun *run) {
         return S("");
     if (!str_is(str_from(kube_metadata(job, "uid")), run->uid))
         return S("its Job was deleted");
-    const Value *failure = condition(job, "FailureTarget", "True");
-    if (object_says(failure ? failure : condition(job, "Failed", "True"), "reason",
+    const Value *failure = object_condition(job, "FailureTarget", "True");
+    if (object_says(failure ? failure : object_condition(job, "Failed", "True"), "reason",
                     "DeadlineExceeded"))
         return str_format(arena, "its Job passed its deadline of %d seconds",
                           (int)object_number(job, "spec.activeDeadlineSeconds"));
-    return condition(job, "Failed", "True") || condition(job, "Complete", "True")
+    return object_condition(job, "Failed", "True") || object_condition(job, "Complete", "True")
                ? S("it was deleted")
                : S("");
 }

@@ -46,7 +46,7 @@ bool object_delete(Kube *kube, KubeTarget target, Error *err) {
 
 const Value *latest_event(Arena *arena, const PlanJobs *jobs, KubeKind kind, const char *name,
                           const char *uid) {
-    KubeTarget target = name_target(jobs, (KubeKind){"", "v1", "Event", "events", true}, NULL);
+    KubeTarget target = name_target(jobs, KUBE_EVENT, NULL);
     target.fields =
         uid ? str_format(arena, "involvedObject.uid=%s", uid).ptr
             : str_format(arena, "involvedObject.kind=%s,involvedObject.name=%s", kind.kind, name)

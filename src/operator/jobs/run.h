@@ -7,7 +7,6 @@
 #include <pthread.h>
 
 #define KIND_JOB ((KubeKind){"batch", "v1", "Job", "jobs", true})
-#define KIND_POD ((KubeKind){"", "v1", "Pod", "pods", true})
 #define KIND_CLAIM ((KubeKind){"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims", true})
 
 #define LABEL_PLAN OPERATOR_GROUP "/plan"

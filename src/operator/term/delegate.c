@@ -14,7 +14,7 @@ static const struct {
 } harmless[] = {
     {"kubernetes", WORDS("manifest", "namespace", "createNamespace", "deploymentReady", "healthy")},
     {"http", WORDS(REQUEST_FIELDS, "body", "statusCode", "bodyContains")},
-    {"http-query", WORDS(REQUEST_FIELDS, "query", "jsonPath", "metricValue")},
+    {"http-query", WORDS(REQUEST_FIELDS, "query", "jsonPath", "metricValue", "allowWarnings")},
     {"pause", WORDS("approved", "message", "approvalUrl")},
     {"webhook-wait", WORDS("approved", "message", "approvalUrl", "token", "signingSecret")},
 };

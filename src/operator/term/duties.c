@@ -101,16 +101,12 @@ static bool keep_watching(Term *term, void *argument, Error *err) {
     }
 }
 
-static void close_descriptor(void *fd) {
-    fd_close(fd);
-}
-
 static bool watch_namespace(Term *term, KubeTarget target, ObjectNotice *notice, Error *err) {
     Watching *watching = arena_one(term->arena, Watching);
     *watching = (Watching){term, target, notice, .synced = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (watching->synced < 0)
         return fail_errno(err, "cannot make an event descriptor");
-    arena_defer(term->arena, close_descriptor, &watching->synced);
+    fd_close_with(term->arena, &watching->synced);
     return duty_start(term, keep_watching, watching, err) &&
            (duty_await(term, watching->synced) ||
             fail_as(err, ERROR_INTERRUPTED, (Pos){0}, "interrupted"));

@@ -65,7 +65,7 @@ static void set_spec(Registry *registry, Str key, const Value *spec) {
 
 static void write_status(Term *term, const Value *object, Str problem) {
     SCRATCH(arena);
-    const Value *old = object_readiness(object);
+    const Value *old = object_condition(object, "Ready", NULL);
     Readiness readiness = {!problem.len, problem.len ? S("Invalid") : S("Registered"), problem,
                            object_number(object, "metadata.generation"),
                            object_says(old, "status", problem.len ? "False" : "True")

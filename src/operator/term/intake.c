@@ -31,7 +31,7 @@ static Token wishes_of(const Value *object) {
 static void incarnate(Term *term, Tenant *tenant, const Value *object) {
     Arena *arena = arena_new();
     const char *uid = str_to_c(arena, str_from(kube_metadata(object, "uid")));
-    const Value *ready = object_readiness(object);
+    const Value *ready = object_condition(object, "Ready", NULL);
     JobsOwner owner = {tenant->target.namespace, tenant->target.name, uid};
     tenant->object = (Incarnation){.arena = arena,
                                    .uid = uid,

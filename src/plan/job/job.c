@@ -7,6 +7,8 @@
 #include "plan/template.h"
 #include "value/json.h"
 
+#include <math.h>
+
 Job *job_new(Arena *arena, JobHost *host, size_t index, Value *root) {
     const PlanAction *action = &host->plan->actions.items[index];
     JobInside *inside = arena_one(arena, JobInside);
@@ -28,6 +30,10 @@ Job *job_new(Arena *arena, JobHost *host, size_t index, Value *root) {
                  .outputs = map_new(arena),
                  .inside = inside};
     return job;
+}
+
+int64_t job_timeout(const Job *job) {
+    return (int64_t)ceil(job->inside->action->policy.timeout);
 }
 
 void job_set_output(Job *job, const char *name, const Value *value) {

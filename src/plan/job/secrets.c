@@ -167,8 +167,7 @@ static bool fetch_from_kubernetes(Job *job, const SecretReference *reference, do
                           &(KubeOptions){.namespace = reference->namespace, .timeout = timeout},
                           &kube, err))
         return false;
-    KubeTarget target = {
-        {"", "v1", "Secret", "secrets", true}, kube_namespace(kube), reference->place};
+    KubeTarget target = {KUBE_SECRET, kube_namespace(kube), reference->place};
     if (!kube_get(arena, kube, &target, &secret, err))
         return false;
     Str encoded = value_text(map_get(map_get(secret, "data"), reference->key));

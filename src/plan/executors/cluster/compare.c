@@ -12,13 +12,20 @@ static bool note_difference(Job *job, Object *object, const Value *before, const
 
 /* The server says what an apply would leave, with its defaults and other managers' fields. If the
  * object changed between the two requests, the difference may not be ours. */
-static bool read_both(Arena *arena, Objects *objects, const Object *object, const Value **live,
+static bool read_both(Arena *arena, Objects *objects, Object *object, const Value **live,
                       const Value **applied, Error *err) {
     enum { TRIES = 10 };
     KubeWrite trial = {KUBE_APPLY, object->manifest, .force = true, .dry_run = true};
     for (int tries = 0; tries < TRIES; tries++) {
         if (!kube_find(arena, objects->kube, &object->target, live, err))
             return false;
+        /* The server would accept an apply, and delete the object all the same. Healing need not
+         * wait for that, as it looks again. */
+        object->is_leaving = !objects->job->is_healing && kube_metadata(*live, "deletionTimestamp");
+        if (object->is_leaving) {
+            *live = NULL;
+            return true;
+        }
         /* What a new object needs may not be there before the rest is applied. */
         if (!*live)
             return !objects->job->is_dry_run ||

@@ -1,7 +1,5 @@
 #include "base/argv.h"
 #include "base/file.h"
-#include "base/hash.h"
-#include "base/path.h"
 #include "plan/executors/cluster/objects.h"
 #include "plan/model.h"
 #include "resource/object.h"
@@ -46,41 +44,17 @@ static Argv helm_command(Job *job, const char *command) {
     return argv;
 }
 
-static bool add_tree(Job *job, const char *path, const char *name, int depth, Value *files,
-                     Error *err) {
-    enum { DEPTH_LIMIT = 32 };
-    Arena *arena = job->arena;
-    StrList names;
-    Str text;
-    if (job_is_state_file(job, path))
-        return true;
-    if (!file_is_folder(path) || depth > DEPTH_LIMIT) {
-        if (!file_read(arena, path, &text, err))
-            return false;
-        map_set(arena, files, name, value_string(arena, hash_text(arena, HASH_SHA256, text)));
-        return true;
-    }
-    if (!folder_list(arena, path, &names, err))
-        return false;
-    for (size_t i = 0; i < names.count; i++)
-        if (!str_is(names.items[i], ".git") &&
-            !add_tree(job, path_join(arena, path, names.items[i].ptr),
-                      path_join(arena, name, names.items[i].ptr), depth + 1, files, err))
-            return false;
-    return true;
-}
-
 static bool read_inputs(Job *job, const Helm *args, Error *err) {
     Arena *arena = job->arena;
     Release *release = job->state;
     Value *files = map_new(arena);
     bool is_local = !args->repo && file_exists(job_path(job, args->chart));
     release->chart = is_local ? job_path(job, args->chart) : args->chart;
-    if (is_local && !add_tree(job, release->chart, "chart", 0, files, err))
+    if (is_local && !job_hash_files(job, release->chart, "chart", files, err))
         return false;
     for (size_t i = 0; i < args->values_files.count; i++)
-        if (!add_tree(job, job_path(job, args->values_files.items[i].ptr),
-                      str_format(arena, "%zu", i).ptr, 0, files, err))
+        if (!job_hash_files(job, job_path(job, args->values_files.items[i].ptr),
+                            str_format(arena, "%zu", i).ptr, files, err))
             return false;
     Buf inputs = {.arena = arena};
     fingerprint_add(&inputs, files);
@@ -189,8 +163,7 @@ static bool drop_abandoned_revision(Job *job, const Helm *args, Error *err) {
     Release *release = job->state;
     Kube *kube = release->objects.kube;
     KubeTarget target = {
-        {"", "v1", "Secret", "secrets", true},
-        kube_namespace(kube),
+        KUBE_SECRET, kube_namespace(kube),
         str_format(job->arena, "sh.helm.release.v1.%s.v%" PRId64, args->release, release->revision)
             .ptr};
     const Value *record;
@@ -217,6 +190,9 @@ static bool upgrade(Job *job, const Helm *args, Error *err) {
     argv_add(&argv, "--install", "--reset-values", "--history-max=10", "--output=json",
              "--description", release->description.ptr, "--labels",
              str_format(job->arena, MAKER_LABEL "=%s", maker_mark(job, release->revision + 1)).ptr);
+    /* By itself it gives a hook five minutes. */
+    if (job_timeout(job))
+        argv_add(&argv, str_format(job->arena, "--timeout=%" PRId64 "s", job_timeout(job)).ptr);
     argv_add_if(&argv, args->create_namespace, "--create-namespace");
     argv_add_if(&argv, args->plain_http, "--plain-http");
     argv_add_if(&argv, job->is_dry_run, "--dry-run=server");
@@ -280,7 +256,8 @@ static bool helm_act(Job *job, const void *given, Error *err) {
     const Helm *args = given;
     SCOPED(claim_release) Claim claim = CLAIM_NONE;
     Release *release = job->state;
-    if (!claim_release_name(job, args, &claim, err))
+    if (!objects_await_departures(&release->objects, err) ||
+        !claim_release_name(job, args, &claim, err))
         return false;
     if (!claim.is_ours)
         return true;
@@ -306,13 +283,13 @@ static bool helm_watch(Job *job, const void *given, Error *err) {
 EXECUTOR(executor_helm) = {
     .name = "helm",
     .summary = "Install or upgrade a Helm release, and wait until it is ready",
-    .notes = "It needs `helm`. A release is upgraded when its chart or values differ, or its "
-             "objects have drifted; "
-             "then without its hooks. Give a remote chart a version, as a newer one is no "
-             "difference. It waits "
-             "unless deploymentReady is false. A revision that muster left pending, as by a power "
-             "cut, is dropped and made again. Once a newer plan has one of its objects, the "
-             "release is left alone.",
+    .notes =
+        "It needs `helm` 3.13 or later. A release is upgraded when its chart or values differ, "
+        "or its objects have drifted; then without its hooks. Give a remote chart a version, as a "
+        "newer one is no difference. It waits "
+        "unless deploymentReady is false. A revision that muster left pending, as by a power "
+        "cut, is dropped and made again. Once a newer plan has one of its objects, the "
+        "release is left alone.",
     .outputs = "chartVersion",
     .args = ARGS(
         ARG_STR(Helm, release, .required = true, .aliases = WORDS("releaseName", "name"),

@@ -127,6 +127,8 @@ static bool apply_object(Objects *objects, Object *object, Error *err) {
 static bool kubernetes_act(Job *job, UNUSED const void *given, Error *err) {
     enum { DELETIONS_BORNE = 5 };
     Objects *objects = job->state;
+    if (!objects_await_departures(objects, err))
+        return false;
     for (int deletions = 0;; deletions++) {
         for (size_t i = 0; i < objects->objects.count; i++) {
             Object *object = &objects->objects.items[i];
@@ -156,9 +158,9 @@ EXECUTOR(executor_kubernetes) = {
     .aliases = WORDS("kubernetes-apply"),
     .summary = "Apply Kubernetes objects server-side, and wait until they are ready",
     .notes = "It takes over the fields that it declares from any other manager, so leave out "
-             "`replicas` where an "
-             "autoscaler sets it. An object that is dropped from the manifest stays in the "
-             "cluster. A Job that has gone is made again only for new inputs, and the cluster "
+             "`replicas` where an autoscaler sets it. An object that is dropped from the manifest "
+             "stays in the cluster. One that is being deleted is made again once it has gone. "
+             "A Job that has gone is made again only for new inputs, and the cluster "
              "refuses to change one that is there, so put the version in its name. Healing does "
              "not wait for readiness.",
     .outputs = "objects, namespace",

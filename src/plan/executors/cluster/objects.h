@@ -21,6 +21,7 @@ typedef struct {
     bool is_located;          /* the cluster knows its kind, so it has a target */
     bool differs, is_foreign; /* the latter: another plan or action has it */
     bool is_settled;          /* a Job that has run, or a bare Namespace that is there */
+    bool is_leaving;          /* it is being deleted, and can be made only once it has gone */
 } Object;
 
 typedef struct {
@@ -63,6 +64,8 @@ const char *objects_describe_differing(const Objects *objects);
 /* Waits for those that `deploymentReady` or `healthy` ask for. A dry run only looks. One that is
  * deleted meanwhile is ERROR_NOT_FOUND, unless it is a Job, which must not be made again. */
 MUST_USE bool objects_await(Objects *objects, Error *err);
+/* Waits until those that `objects_compare` found to be leaving have gone. */
+MUST_USE bool objects_await_departures(Objects *objects, Error *err);
 /* Says why a workload's Pods are not ready; empty if they do not tell. */
 Str pods_explain(Objects *objects, const Object *object, const Value *live);
 

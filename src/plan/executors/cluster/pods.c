@@ -6,13 +6,6 @@
 
 enum { PATIENCE_SECONDS = 5, REASONS_SHOWN = 3 };
 
-static Str reason_with_message(Arena *arena, const Value *state) {
-    Str reason = value_text(map_get(state, "reason")),
-        message = str_trim(value_text(map_get(state, "message")));
-    return str_format(arena, "%.*s%s%.*s", STR_ARG(reason), reason.len && message.len ? ": " : "",
-                      STR_ARG(message));
-}
-
 static Str explain_container(Arena *arena, const Value *container) {
     const Value *state = map_get(container, "state"), *waiting = map_get(state, "waiting");
     const Value *ended = map_get(
@@ -22,22 +15,20 @@ static Str explain_container(Arena *arena, const Value *container) {
         return (Str){0};
     Buf text = {.arena = arena};
     buf_format(&text, "container %s: %s", value_to_str(arena, map_get(container, "name")).ptr,
-               reason_with_message(arena, waiting ? waiting : ended).ptr);
+               object_explain(arena, waiting ? waiting : ended).ptr);
     if (has_failed)
         buf_format(&text, " (exit code %s)", value_to_str(arena, map_get(ended, "exitCode")).ptr);
     return buf_str(&text);
 }
 
-/* Of the first condition that has that status and, unless it is NULL, that type. */
-static Str explain_condition(Arena *arena, const Value *object, const char *type,
-                             const char *status) {
-    const Value *conditions = object_get(object, "status.conditions");
+/* Some conditions give no reason. */
+static const Value *unmet_condition(const Value *pod) {
+    const Value *conditions = object_get(pod, "status.conditions");
     for (size_t i = 0; i < list_count(conditions); i++)
-        if (str_is(value_text(map_get(conditions->items[i], "status")), status) &&
-            map_get(conditions->items[i], "reason") &&
-            (!type || str_is(value_text(map_get(conditions->items[i], "type")), type)))
-            return reason_with_message(arena, conditions->items[i]);
-    return (Str){0};
+        if (object_says(conditions->items[i], "status", "False") &&
+            map_get(conditions->items[i], "reason"))
+            return conditions->items[i];
+    return NULL;
 }
 
 static Str explain_pod(Arena *arena, const Value *pod) {
@@ -50,7 +41,7 @@ static Str explain_pod(Arena *arena, const Value *pod) {
                 return reason;
         }
     }
-    return explain_condition(arena, pod, NULL, "False");
+    return object_explain(arena, unmet_condition(pod));
 }
 
 static const Value *pods_of(Objects *objects, const Object *object, const Value *live) {
@@ -65,9 +56,7 @@ static const Value *pods_of(Objects *objects, const Object *object, const Value 
         buf_format(&selector, "%s%s=%s", i ? "," : "",
                    value_to_str(arena, labels->entries[i].key).ptr,
                    value_to_str(arena, labels->entries[i].value).ptr);
-    KubeTarget target = {{"", "v1", "Pod", "pods", true},
-                         object->target.namespace,
-                         .labels = buf_str(&selector).ptr};
+    KubeTarget target = {KUBE_POD, object->target.namespace, .labels = buf_str(&selector).ptr};
     Kube *kube = kube_vary(arena, objects->kube, NULL, PATIENCE_SECONDS);
     /* This is asked when the time is already up. */
     Stop *stop = stop_obey(NULL);
@@ -80,7 +69,7 @@ Str pods_explain(Objects *objects, const Object *object, const Value *live) {
     Arena *arena = objects->job->arena;
     const Value *pods = pods_of(objects, object, live);
     StrList reasons = {0};
-    Str refusal = explain_condition(arena, live, "ReplicaFailure", "True");
+    Str refusal = object_explain(arena, object_condition(live, "ReplicaFailure", "True"));
     if (refusal.len)
         vec_push(arena, &reasons, refusal);
     for (size_t i = 0; i < list_count(pods) && reasons.count < REASONS_SHOWN; i++) {

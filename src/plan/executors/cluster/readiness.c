@@ -28,12 +28,9 @@ static bool is_ready(const Waiting *waiting) {
 
 /* After a rollback, the verdict on the failed rollout stays for a moment. */
 static bool has_outdated_verdict(const Value *deployment) {
-    const Value *conditions = object_get(deployment, "status.conditions"),
-                *writers = object_get(deployment, "metadata.managedFields");
-    Str judged_at = {0};
-    for (size_t i = 0; i < list_count(conditions); i++)
-        if (object_says(conditions->items[i], "type", "Progressing"))
-            judged_at = object_text(conditions->items[i], "lastUpdateTime");
+    const Value *writers = object_get(deployment, "metadata.managedFields");
+    Str judged_at =
+        object_text(object_condition(deployment, "Progressing", NULL), "lastUpdateTime");
     for (size_t i = 0; i < list_count(writers); i++)
         if (!object_says(writers->items[i], "subresource", "status") &&
             str_compare(object_text(writers->items[i], "time"), judged_at) >= 0)
@@ -107,5 +104,29 @@ bool objects_await(Objects *objects, Error *err) {
                 !await_one(objects, rules, object, err))
                 return false;
         }
+    return true;
+}
+
+static bool is_still_leaving(void *context, UNUSED Arena *arena, KubeChange change,
+                             const Value *object) {
+    bool *is_leaving = context;
+    if (change != KUBE_SYNCED)
+        *is_leaving = change == KUBE_PRESENT && kube_metadata(object, "deletionTimestamp");
+    return *is_leaving;
+}
+
+bool objects_await_departures(Objects *objects, Error *err) {
+    for (size_t i = 0; i < objects->objects.count; i++) {
+        const Object *object = &objects->objects.items[i];
+        if (!object->is_leaving || object->is_settled)
+            continue;
+        const char *name = object_name_in_cluster(objects->job->arena, object);
+        job_log(objects->job, "%s is being deleted, and is made again once it has gone", name);
+        if (!kube_watch(objects->kube, &object->target,
+                        &(KubeWatcher){is_still_leaving, &(bool){false}}, err))
+            return err->kind == ERROR_INTERRUPTED
+                       ? fail(err, "%s is still being deleted: see its finalizers", name)
+                       : fail_context(err, "%s", name);
+    }
     return true;
 }

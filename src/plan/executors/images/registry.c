@@ -1,7 +1,7 @@
 #include "plan/executors/images/registry.h"
 
 #include "base/hash.h"
-#include "http/http.h"
+#include "http/retry.h"
 #include "module/network/body.h"
 #include "value/json.h"
 
@@ -47,11 +47,6 @@ Str challenge_parameter(Arena *arena, Str challenge, const char *name) {
     return (Str){0};
 }
 
-static void add_header(Arena *arena, HttpRequest *request, const char *name, const char *value) {
-    if (value)
-        vec_push(arena, &request->headers, (HttpHeader){name, value});
-}
-
 static const char *basic_authorization(Arena *arena, const Login *login) {
     return login->basic.len ? str_format(arena, "Basic %s", login->basic.ptr).ptr : NULL;
 }
@@ -80,13 +75,13 @@ static bool make_token_request(const Registry *registry, Str challenge, const Lo
         return false;
     if (login->refresh_token.len) {
         *request = (HttpRequest){realm.ptr, "POST", body.bytes, .skip_redirects = true};
-        add_header(arena, request, "Content-Type", body.type);
+        http_add_header(arena, request, "Content-Type", body.type);
     } else {
         *request =
             (HttpRequest){str_format(arena, "%s%c%.*s", realm.ptr,
                                      str_has_byte(realm, '?') ? '&' : '?', STR_ARG(body.bytes))
                               .ptr};
-        add_header(arena, request, "Authorization", basic_authorization(arena, login));
+        http_add_header(arena, request, "Authorization", basic_authorization(arena, login));
     }
     request->skip_verification = registry->is_insecure;
     return true;
@@ -104,9 +99,10 @@ static bool log_in(Registry *registry, Str challenge, bool pushes, Error *err) {
     HttpRequest request;
     HttpResponse response;
     const Value *answer;
-    if (!make_token_request(registry, challenge, &login, pushes, &request, err) ||
-        !http_get(arena, &request, &response, err))
+    if (!make_token_request(registry, challenge, &login, pushes, &request, err))
         return false;
+    if (!http_send_patiently(arena, &request, &response, err))
+        return fail_context(err, "its token service");
     if (response.status != STATUS_OK)
         return fail(err, "its token service answers with the status %d", response.status);
     bool is_json = json_parse(arena, response.body, (JsonSource){0}, &answer, err);
@@ -134,10 +130,10 @@ static bool send_once(Registry *registry, ManifestRequest asked, HttpResponse *r
     HttpRequest request = {url.ptr, asked.method, asked.body,
                            .skip_verification = registry->is_insecure,
                            .skip_proxy = reference_is_on_loopback(image)};
-    add_header(arena, &request, "Accept", manifest_types);
-    add_header(arena, &request, "Content-Type", asked.type);
-    add_header(arena, &request, "Authorization", registry->authorization);
-    if (http_send(arena, &request, response, err))
+    http_add_header(arena, &request, "Accept", manifest_types);
+    http_add_header(arena, &request, "Content-Type", asked.type);
+    http_add_header(arena, &request, "Authorization", registry->authorization);
+    if (http_send_patiently(arena, &request, response, err))
         return true;
     if (!registry->is_insecure || registry->speaks_plain_http || err->kind == ERROR_INTERRUPTED)
         return false;

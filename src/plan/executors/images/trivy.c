@@ -4,6 +4,8 @@
 #include "plan/executors/images/reference.h"
 #include "value/json.h"
 
+#include <inttypes.h>
+
 typedef enum {
     SEVERITY_NONE,
     SEVERITY_UNKNOWN,
@@ -21,7 +23,7 @@ enum { FINDINGS_IN_MESSAGE = 10, REPORT_VERSION = 2 };
 
 typedef struct {
     const char *image_ref, *path, *max_severity, *unknown_severity, *platform;
-    const char *ignore_file, *cache_dir, *db_repository;
+    const char *ignore_file, *config_file, *cache_dir, *db_repository;
     StrList scanners;
     bool ignore_unfixed, offline, insecure;
 } Trivy;
@@ -75,8 +77,8 @@ static bool trivy_prepare(Job *job, const void *given, Error *err) {
 }
 
 static Argv command_line(Job *job, const Trivy *args, const Scan *scan) {
-    /* Flags win over TRIVY_* and trivy.yaml, which could otherwise hide findings. In memory, the
-     * cache takes no lock that parallel scans would wait for. */
+    /* Flags win over TRIVY_* and its configuration. In memory, the cache takes no lock that
+     * parallel scans would wait for. */
     Argv command = argv_new(
         job->arena, "trivy", args->image_ref ? "image" : "filesystem", "--format=json",
         "--output=", "--exit-code=0", "--severity=UNKNOWN,LOW,MEDIUM,HIGH,CRITICAL",
@@ -87,6 +89,13 @@ static Argv command_line(Job *job, const Trivy *args, const Scan *scan) {
     argv_add_if(&command, args->insecure, "--insecure");
     argv_add_option(&command, "--platform", args->platform);
     argv_add_option(&command, "--db-repository", args->db_repository);
+    if (job_timeout(job))
+        argv_add(&command, str_format(job->arena, "--timeout=%" PRId64 "s", job_timeout(job)).ptr);
+    /* By itself it obeys such files in the current folder, which may be the one under scrutiny. */
+    if (args->config_file)
+        argv_add(&command, "--config", job_path(job, args->config_file));
+    else
+        argv_add(&command, "--config=/dev/null", "--secret-config=");
     argv_add(&command, "--ignorefile",
              args->ignore_file ? job_path(job, args->ignore_file) : "/dev/null");
     if (arg_is_given(args->cache_dir))
@@ -179,7 +188,7 @@ EXECUTOR(executor_trivy) = {
     .name = "trivy",
     .summary = "Pass only if trivy finds nothing above a severity in an image or a folder",
     .notes = "An image is read from its registry. A scan that fails or gives no report never "
-             "passes. Tested against the real trivy.",
+             "passes. It needs trivy 0.63 or later, and is tested against the real one.",
     .outputs = "critical, high, medium, low, unknown (each a count)",
     .args = ARGS(
         ARG_STR(Trivy, image_ref, .aliases = WORDS("image"), .help = "The image to scan."),
@@ -195,6 +204,8 @@ EXECUTOR(executor_trivy) = {
                  .help = "Leave out what has no fix yet."),
         ARG_STR(Trivy, ignore_file,
                 .help = "A .trivyignore of accepted findings; by default none."),
+        ARG_STR(Trivy, config_file,
+                .help = "A trivy.yaml. Without it, neither that nor a trivy-secret.yaml is read."),
         ARG_STR(Trivy, platform, .needs = WORDS("imageRef"), .help = "Such as linux/arm64."),
         ARG_BOOL(Trivy, offline, .fallback = "false",
                  .help = "Use the databases in the cache, and download nothing but the image."),
@@ -203,7 +214,7 @@ EXECUTOR(executor_trivy) = {
         ARG_BOOL(Trivy, insecure, .fallback = "false", .aliases = WORDS("plainHttp"),
                  .help = "Accept any certificate, or plain HTTP.")),
     .args_size = sizeof(Trivy),
-    .files = WORDS("ignoreFile"),
+    .files = WORDS("ignoreFile", "configFile"),
     .nature = NATURE_GATE,
     .prepare = trivy_prepare,
     .observe = trivy_observe,

@@ -84,7 +84,7 @@ static Report read_answer(Arena *arena, const HttpResponse *response) {
     Report report = {0};
     bool is_report = report_parse(arena, response->body, &report, &problem);
     int status = response->status;
-    if (!request_is_success(response)) {
+    if (!http_succeeded(response)) {
         bool is_from_gateway = status == 502 || status == 504;
         if (request_fail_status(response, &problem) || (is_report && report.message.len))
             error_set(&problem, ERROR_GENERAL, (Pos){0}, "the answer has the status %d: %s", status,

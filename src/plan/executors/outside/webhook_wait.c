@@ -66,7 +66,7 @@ static void send_notice(Job *job, Notice *notice) {
     HttpResponse response = {0};
     notice->request.deadline = deadline_after(ANSWER_SECONDS);
     bool is_answered = http_send(scratch, &notice->request, &response, &problem);
-    notice->is_delivered = is_answered && request_is_success(&response);
+    notice->is_delivered = is_answered && http_succeeded(&response);
     if (notice->is_delivered) {
         job_log(job, "approvalUrl has been told");
         return;

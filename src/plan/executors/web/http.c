@@ -49,7 +49,7 @@ static bool is_wanted(Job *job, const Http *args, const HttpResponse *response) 
     for (size_t i = 0; i < codes->count; i++)
         if (value_to_int(codes->items[i], &code) && code == response->status)
             return true;
-    return codes->count == 0 && request_is_success(response);
+    return codes->count == 0 && http_succeeded(response);
 }
 
 static bool http_prepare(Job *job, const void *given, Error *err) {

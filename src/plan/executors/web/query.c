@@ -1,4 +1,5 @@
 #include "module/network/body.h"
+#include "plan/executors/web/prometheus.h"
 #include "plan/executors/web/request.h"
 #include "value/convert.h"
 #include "value/json.h"
@@ -9,6 +10,7 @@
 typedef struct {
     RequestArgs web;
     const char *query, *json_path, *metric_value;
+    bool allow_warnings;
 } Query;
 
 typedef struct {
@@ -25,7 +27,7 @@ static const Comparison comparisons[] = {
 
 typedef struct {
     HttpRequest request;
-    const JsonPath *path;
+    const JsonPath *path; /* NULL for Prometheus' samples */
     const Comparison *comparison;
     double bound;
 } Gate;
@@ -48,7 +50,7 @@ static bool query_prepare(Job *job, const void *given, Error *err) {
         return fail(err, "the method of a query is GET or POST");
     if (args->query)
         map_set(job->arena, form, "query", value_c_string(job->arena, args->query));
-    if (!jsonpath_parse(job->arena, str_from(args->json_path), &gate->path, err))
+    if (args->json_path && !jsonpath_parse(job->arena, str_from(args->json_path), &gate->path, err))
         return fail_context(err, "jsonPath");
     if (!parse_condition(args->metric_value, gate, err) ||
         !request_prepare(job, &args->web, is_post ? NULL : form, &gate->request, err) ||
@@ -63,7 +65,8 @@ static bool check_value(Job *job, const Query *args, const Value *value, Error *
     const Gate *gate = job->state;
     double number;
     if (value_is_none(value))
-        return fail(err, "the result is empty: the answer has nothing at %s", args->json_path);
+        return fail(err, "the result is empty: the answer has nothing at %s",
+                    args->json_path ? args->json_path : "$.data.result");
     const char *shown = value_to_str(job->arena, value).ptr;
     if (value->kind == VALUE_BOOL || !value_to_float(value, &number) || isnan(number))
         return fail(err, "the result is %s, which is not a number", shown);
@@ -77,14 +80,19 @@ static bool query_observe(Job *job, const void *given, Error *err) {
     const Query *args = given;
     const Gate *gate = job->state;
     HttpResponse response;
-    const Value *answer;
+    const Value *answer, *values;
     if (!request_send(job, &gate->request, &response, err))
         return false;
-    if (!request_is_success(&response))
+    if (!http_succeeded(&response))
         return request_fail_status(&response, err);
     if (!json_parse(job->arena, response.body, (JsonSource){0}, &answer, err))
         return fail_context(err, "the answer is not JSON");
-    const Value *values = jsonpath_select(job->arena, gate->path, answer);
+    if (!prometheus_check(job, answer, args->allow_warnings, err))
+        return false;
+    if (gate->path)
+        values = jsonpath_select(job->arena, gate->path, answer);
+    else if (!prometheus_values(job->arena, answer, &values, err))
+        return false;
     if (values->count == 0)
         return check_value(job, args, NULL, err);
     job_set_output(job, "value", values->items[0]);
@@ -104,15 +112,19 @@ EXECUTOR(executor_http_query) = {
     .name = "http-query",
     .summary =
         "Pass only if a number in a JSON answer, such as a Prometheus metric, is within a bound",
-    .notes = "Every value that jsonPath selects must pass. No value, or NaN, fails.",
+    .notes = "Every value must pass. No value, or NaN, fails. So does a warning from Prometheus "
+             "that part of its data could not be read.",
     .outputs = "value (the first), values",
     .args = ARGS(
         ARG_GROUP(Query, web, request_args),
         ARG_STR(Query, query,
                 .help = "Sent as the parameter `query`, which is what Prometheus takes."),
-        ARG_STR(Query, json_path, .fallback = "$.data.result[*].value[1]",
-                .help = "Where the values are: .name, ..name, ['name'], [0], [1:], [*] and [?(@.a "
-                        "== 'b')]."),
+        ARG_STR(Query, json_path,
+                .help =
+                    "Where the values are: .name, ..name, ['name'], [0], [1:], [*] and [?(@.a "
+                    "== 'b')]. By default, every sample of a Prometheus scalar, vector or range."),
+        ARG_BOOL(Query, allow_warnings, .fallback = "false",
+                 .help = "Judge a result that Prometheus says may be partial."),
         ARG_STR(
             Query, metric_value, .required = true,
             .help = "Such as \"< 0.001\", with <, <=, >, >=, == or !=. A bare number means ==.")),

@@ -50,6 +50,7 @@ bool request_prepare(Job *job, const RequestArgs *args, const Value *more, HttpR
                          .ca_path = path_if_given(job, args->ca_file),
                          .client_certificate = path_if_given(job, args->client_certificate),
                          .client_key = path_if_given(job, args->client_key),
+                         .timeout = job_timeout(job) ? (double)job_timeout(job) + 1 : 0,
                          .skip_verification = args->insecure_skip_verify,
                          .send_only_once = true};
     for (size_t i = 0; i < map_count(args->headers); i++) {

@@ -26,7 +26,3 @@ MUST_USE bool request_send(Job *job, const HttpRequest *request, HttpResponse *r
                            Error *err);
 /* Fails with the status and the body. */
 MUST_USE bool request_fail_status(const HttpResponse *response, Error *err);
-
-static inline bool request_is_success(const HttpResponse *response) {
-    return response->status / 100 == 2;
-}
