@@ -2,7 +2,9 @@
 #include "plan/records.h"
 #include "plan/supervisor/inside.h"
 
-enum { LOADS_AT_ONCE = 8, DRIVEN_PLAN_LIMIT = 10000 };
+#include <malloc.h>
+
+enum { LOADS_AT_ONCE = 8, DRIVEN_PLAN_LIMIT = 10000, BURST_PLANS = 50 };
 /* A driver that dies sends no notice. */
 static const double SEARCH_SECONDS = 1;
 
@@ -80,9 +82,19 @@ static double wake_time(const Supervisor *supervisor) {
                            supervisor->options.skips_healing ? 0 : supervisor->rota_next_at);
 }
 
+/* Each thread's heap would otherwise stay as large as it was in any burst. */
+static void return_memory_after_burst(const Engine *engine, size_t *most_driven) {
+    size_t driven = engine_drive_count(engine);
+    *most_driven = MAX(*most_driven, driven);
+    if (*most_driven >= BURST_PLANS && driven <= *most_driven / 10) {
+        malloc_trim(0);
+        *most_driven = driven;
+    }
+}
+
 static void run(Supervisor *supervisor) {
     Engine *engine = supervisor->engine;
-    for (;;) {
+    for (size_t most_driven = 0;; return_memory_after_burst(engine, &most_driven)) {
         bool is_ending = interrupted();
         if (is_ending)
             engine_wind_down(engine, supervisor->options.drain_seconds);
