@@ -210,6 +210,17 @@ def test_a_full_database_only_pauses_work(plans, lack):
     assert plans.ran() == ["a", "b"]
 
 
+def test_a_shared_session_is_blamed_on_the_pooler(plans):
+    plans.write([noted("a")])
+    plans.apply()
+    plans.sql(
+        "CREATE FUNCTION clash() RETURNS trigger LANGUAGE plpgsql"
+        " AS 'BEGIN RAISE duplicate_prepared_statement; END';"
+        "CREATE TRIGGER is_shared BEFORE INSERT ON audit EXECUTE FUNCTION clash()"
+    )
+    assert "a pooler must be in session mode" in plans.apply(code=1).err
+
+
 def test_a_frozen_process_that_wakes_up_cannot_write(plans):
     plans.write([noted("a", f"{UNTIL_GO}; touch ended")], [noted("b")], onFailure="continue")
     with plans.applying(env=SHORT_LEASE) as frozen:

@@ -51,7 +51,10 @@ static bool fail_statement(Pipeline *pipeline, const PGresult *result, Error *er
         return false;
     }
     pipeline_close(pipeline);
-    return fail(err, "cannot use the state %s: %s", pipeline->store->path, message);
+    /* A prepared statement is missing or there already, so others have used this session. */
+    bool is_shared = str_is_one_of(code, WORDS("26000", "42P05"));
+    return fail(err, "cannot use the state %s: %s%s", pipeline->store->path, message,
+                is_shared ? " (a pooler must be in session mode)" : "");
 }
 
 static void ignore_notice(UNUSED void *context, UNUSED const char *message) {
