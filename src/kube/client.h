@@ -37,8 +37,6 @@ void kube_set_refusal(Error *err, int code, const Value *status);
 /* Like `interruptible_sleep`, but fails with ERROR_TIMEOUT once `deadline` comes. */
 MUST_USE bool kube_pause(double seconds, double deadline, Error *err);
 
-/* Adds "/SEGMENT" to a path, unless the text would lead somewhere else. `what` names it. */
-MUST_USE bool kube_add_segment(Buf *path, const char *what, Str segment, Error *err);
 /* Adds "/api/v1" or "/apis/GROUP/VERSION". */
 MUST_USE bool kube_add_api(Buf *path, Str api_version, Error *err);
 /* Adds to a path's query, unless `value` is NULL. */

@@ -3,7 +3,8 @@
 #include "base/regex.h"
 #include "kube/client.h"
 
-bool kube_add_segment(Buf *path, const char *what, Str segment, Error *err) {
+/* Adds "/SEGMENT" to a path, unless the text would lead somewhere else. `what` names it. */
+static bool kube_add_segment(Buf *path, const char *what, Str segment, Error *err) {
     if (str_is_one_of(segment, WORDS("", ".", "..")) || str_has_byte(segment, '/') ||
         str_has_byte(segment, '%'))
         return fail(err, "'%.*s' is not a valid %s", STR_ARG(segment), what);

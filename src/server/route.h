@@ -122,4 +122,3 @@ const char *server_url(const Server *server);
 bool server_is_https(const Server *server);
 /* Whether it restores what drifts. */
 bool server_heals(const Server *server);
-Store *server_store(const Server *server);

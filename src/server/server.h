@@ -23,8 +23,6 @@ typedef struct {
  */
 MUST_USE bool server_start(Arena *arena, Store *store, const ServerOptions *options, Server **out,
                            Error *err);
-/* Answers the requests that are under way, and ends its threads. A second call does nothing. */
-void server_stop(Server *server);
 
 /* Where it listens, with the real port: "http://127.0.0.1:8080". */
 const char *server_address(const Server *server);

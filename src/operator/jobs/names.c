@@ -55,7 +55,7 @@ KubeTarget name_all_with(Arena *arena, const PlanJobs *jobs, KubeKind kind, cons
     return target;
 }
 
-const Value *plan_reference(Arena *arena, const PlanJobs *jobs) {
+static const Value *plan_reference(Arena *arena, const PlanJobs *jobs) {
     return MAP_OF(arena, {"apiVersion", value_c_string(arena, kube_api_version(arena, &KIND_PLAN))},
                   {"kind", value_c_string(arena, KIND_PLAN.kind)},
                   {"name", value_c_string(arena, jobs->owner.name)},

@@ -2,7 +2,8 @@
 #include "base/interrupt.h"
 #include "operator/jobs/run.h"
 
-bool outage_is_waited_out(Error *err) {
+/* Pauses and is true if the failure may pass. Otherwise `err` stays, or tells of the interrupt. */
+static bool outage_is_waited_out(Error *err) {
     return (err->kind == ERROR_UNREACHABLE || err->kind == ERROR_TIMEOUT) &&
            interruptible_sleep(OUTAGE_PAUSE_SECONDS, err);
 }

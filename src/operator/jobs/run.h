@@ -79,10 +79,7 @@ KubeTarget name_all_with(Arena *arena, const PlanJobs *jobs, KubeKind kind, cons
 /* An object that the Plan owns, with the members of `content`. */
 Value *owned_object(Arena *arena, const PlanJobs *jobs, const KubeTarget *target,
                     const Value *labels, const Value *content);
-const Value *plan_reference(Arena *arena, const PlanJobs *jobs);
 
-/* Pauses and is true if the failure may pass. Otherwise `err` stays, or tells of the interrupt. */
-bool outage_is_waited_out(Error *err);
 /* As in kube.h, but they outlast an outage. One that is there already is found. */
 MUST_USE bool patient_find(Arena *arena, Kube *kube, KubeTarget target, const Value **out,
                            Error *err);

@@ -65,7 +65,9 @@ const char *delegate_user(Arena *arena, const Plan *plan, const PlanAction *acti
         .ptr;
 }
 
-Kube *delegate_cluster(Arena *arena, const Term *term, const Plan *plan, const PlanAction *action) {
+/* A client that acts as the action's service account. */
+static Kube *delegate_cluster(Arena *arena, const Term *term, const Plan *plan,
+                              const PlanAction *action) {
     return kube_impersonate(arena, kube_vary(arena, term->kube, plan->namespace.ptr, 0),
                             delegate_user(arena, plan, action));
 }

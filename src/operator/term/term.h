@@ -89,8 +89,6 @@ void delegate_install(Term *term);
 /* Refuses an action that can run neither here nor as a Job. */
 MUST_USE bool delegate_check(const PlanAction *action, Error *err);
 const char *delegate_account(const PlanAction *action);
-/* A client that acts as the action's service account. */
-Kube *delegate_cluster(Arena *arena, const Term *term, const Plan *plan, const PlanAction *action);
 const char *delegate_user(Arena *arena, const Plan *plan, const PlanAction *action);
 
 /* executors.c: Executor objects. */

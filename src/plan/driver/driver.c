@@ -10,7 +10,8 @@ static void halt_errands(const Errands *errands, Halt halt) {
         errand_halt(errands->items[i], halt);
 }
 
-void driver_wind_down(Driver *driver) {
+/* Work under way may finish, as its result is worth recording. */
+static void driver_wind_down(Driver *driver) {
     driver->is_ending = true;
     reconciler_suspend(driver->reconciler);
     halt_errands(&driver->aside, ERRAND_SUSPENDED);

@@ -131,8 +131,6 @@ void driver_take_news(Driver *driver);
 bool driver_take_work(Driver *driver);
 void driver_start_work(Driver *driver);
 bool driver_has_ended(const Driver *driver);
-/* Work under way may finish, as its result is worth recording. */
-void driver_wind_down(Driver *driver);
 /* Also leaves the work that goes on elsewhere to a later driver. */
 void driver_leave(Driver *driver);
 void driver_halt(Driver *driver);

@@ -15,7 +15,8 @@ static void *run_loop(void *argument) {
     return NULL;
 }
 
-void server_stop(Server *server) {
+/* Answers the requests that are under way, and ends its threads. */
+static void server_stop(Server *server) {
     if (!server->is_running)
         return;
     eventfd_write(server->stop_fd, 1);
@@ -64,10 +65,6 @@ bool server_heals(const Server *server) {
 
 bool server_is_https(const Server *server) {
     return str_starts_with(str_from(server->site.url), S("https:")) || server->site.is_behind_proxy;
-}
-
-Store *server_store(const Server *server) {
-    return server->store;
 }
 
 Gate *server_gate(const Server *server) {

@@ -138,7 +138,7 @@ static bool repeat_fault(const Cluster *cluster, Error *err) {
     return fail_as(err, cluster->fault.kind, (Pos){0}, "%s", cluster->fault.message.ptr);
 }
 
-bool cluster_connect(Cluster *cluster, Error *err) {
+static bool cluster_connect(Cluster *cluster, Error *err) {
     Arena *arena = cluster->arena;
     Kube *kube;
     if (!cluster->kube && !cluster->fault.message.len &&

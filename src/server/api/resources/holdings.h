@@ -42,7 +42,6 @@ bool holdings_read_path(Request *request, Str *plan, Error *err);
 
 /* Sends nothing. */
 MUST_USE bool cluster_reach(Arena *arena, const Cluster *cluster, Kube **out, Error *err);
-MUST_USE bool cluster_connect(Cluster *cluster, Error *err);
 /* `*live` is NULL if the cluster lacks it. */
 MUST_USE bool held_fetch(Arena *arena, const Held *held, const Value **live, Error *err);
 /* A Resource, and with `shows_live` a ResourceDetail. What goes wrong is its "error". */
