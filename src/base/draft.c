@@ -50,14 +50,21 @@ static bool link_as(const Draft *draft, const char *name) {
     return linkat(AT_FDCWD, self, draft->folder, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
+bool draft_sync(Draft *draft, Error *err) {
+    if (!draft->hurried && fsync(draft->fd) < 0 && errno != EINVAL)
+        return fail_errno(err, "cannot write %s", draft->path);
+    draft->hurried = true;
+    return true;
+}
+
 bool draft_publish(Draft *draft, Error *err) {
     const char *name = path_name(draft->path);
     bool nameless = !draft->temporary[0];
     if (nameless && link_as(draft, name))
         return true;
     /* The old content is given up only once the new is on the disk. */
-    if (!draft->hurried && fsync(draft->fd) < 0 && errno != EINVAL)
-        return fail_errno(err, "cannot write %s", draft->path);
+    if (!draft_sync(draft, err))
+        return false;
     if (nameless)
         draft_pick_name(draft->temporary);
     if ((nameless && !link_as(draft, draft->temporary)) ||

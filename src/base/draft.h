@@ -19,6 +19,8 @@ typedef struct {
 MUST_USE bool draft_open(Draft *draft, const char *path, Error *err);
 /* The same, where `folder` is an open descriptor of the folder of `path`. */
 MUST_USE bool draft_open_in(Draft *draft, int folder, const char *path, Error *err);
+/* Waits for the disk now, so that publishing need not. */
+MUST_USE bool draft_sync(Draft *draft, Error *err);
 /* Replaces whatever has that name; a link is replaced, not followed. After a failure errno says
  * why. */
 MUST_USE bool draft_publish(Draft *draft, Error *err);

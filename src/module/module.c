@@ -1,6 +1,9 @@
 #include "module/module.h"
 
+#include "base/interrupt.h"
 #include "module/files/state.h"
+
+#include <stdlib.h>
 
 RECORD_TABLE(modules, Module);
 
@@ -58,13 +61,27 @@ static void add_diffs(Task *task) {
         task_set(task, "diff", single ? task->diffs->items[0] : task->diffs);
 }
 
+/* After a conflict (see files/rivals.h), a pause of chance length lets the rivals take turns. */
+static bool apply_until_settled(Task *task, const Module *module, const void *parsed, Error *err) {
+    enum { MOST_TRIES = 100, PAUSE_MILLISECONDS = 4 };
+    for (uint32_t tries = 1; !module->apply(task, parsed, err); tries++) {
+        if (err->kind != ERROR_CONFLICT || tries == MOST_TRIES ||
+            !interruptible_sleep(arc4random_uniform(tries * PAUSE_MILLISECONDS) / 1000.0, err))
+            return false;
+        *err = (Error){.arena = err->arena};
+        task->diffs = task->fields_before = task->fields_after = NULL;
+        map_remove_c(task->result, "backup_file");
+    }
+    return true;
+}
+
 static bool parse_and_apply(Task *task, const Module *module, const Value *args, StrList *secrets,
                             Error *err) {
     void *parsed = arena_alloc(task->arena, 1, MAX(module->args_size, 1));
     if (!args_parse(task->arena, module->name, module->args, args, parsed, secrets, err))
         return false;
     if ((module->flags & MODULE_CHECK) || !task_in_check_mode(task))
-        return module->apply(task, parsed, err);
+        return apply_until_settled(task, module, parsed, err);
     task_set_bool(task, "skipped", true);
     task_set(
         task, "msg",

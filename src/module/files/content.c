@@ -3,6 +3,7 @@
 #include "base/draft.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "module/files/rivals.h"
 #include "module/files/validate.h"
 #include "value/convert.h"
 
@@ -193,6 +194,16 @@ static bool has_validator(const FileOptions *options) {
     return options->validate && *options->validate;
 }
 
+/* The disk is waited for first, so that the turn is short. */
+static bool publish(Draft *draft, const FileState *file, Str basis, Error *err) {
+    if (!basis.ptr)
+        return draft_publish(draft, err);
+    if (file->exists && !draft_sync(draft, err))
+        return false;
+    SCOPED(fd_close) UNUSED int turn = folder_take_turn(file->folder, ".");
+    return file_check_unchanged(file, basis, err) && draft_publish(draft, err);
+}
+
 static bool write_and_publish(Task *task, FileState *file, const Content *content,
                               const FileOptions *options, Error *err) {
     Arena *arena = task->arena;
@@ -216,8 +227,14 @@ static bool write_and_publish(Task *task, FileState *file, const Content *conten
         return false;
     if (file->exists)
         date_after(draft.fd, &file->info);
-    if (beside && draft_publish(&draft, err))
+    if (beside && publish(&draft, file, content->basis, err))
         return true;
+    if (beside && err->kind == ERROR_CONFLICT) {
+        const char *backup = value_text(map_get(task->result, "backup_file")).ptr;
+        if (options->backup && backup)
+            unlinkat(file->folder, path_name(backup), 0);
+        return false;
+    }
     return (!beside || may_write_in_place(arena, file, options)) &&
            write_in_place(task, file, draft.fd, options, err);
 }

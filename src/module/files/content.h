@@ -27,6 +27,7 @@ typedef struct {
     Str checksum;      /* SHA-1 in hexadecimal */
     bool trust_size;   /* an offer that arrives with that size is not hashed again */
     const char *label; /* what the diff calls it; NULL for the file's own path */
+    Str basis;         /* for an edit: the file's bytes that it was made from; see rivals.h */
 } Content;
 
 /* The whole job for a text: observes `path`, following links, and ensures its content. */

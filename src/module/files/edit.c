@@ -29,6 +29,7 @@ bool edit_open(Task *task, const EditArgs *args, LinkMeaning links, Edit *edit, 
     }
     if (!file_text(arena, &source, &edit->text, err))
         return false;
+    edit->stored = edit->text;
     return !edit->charset || charset_decode(arena, edit->charset, edit->text, &edit->text, err) ||
            fail_context(err, "cannot read %s", args->path);
 }
@@ -47,7 +48,7 @@ bool edit_fail_missing(const Edit *edit, const char *noun, Error *err) {
 
 bool edit_write(Edit *edit, Str text, Error *err) {
     Task *task = edit->task;
-    Content content = {.text = text};
+    Content content = {.text = text, .basis = edit->stored};
     if (!file_may_change(&edit->file, err) ||
         (edit->charset && !charset_encode(task->arena, edit->charset, text, &content.text, err)))
         return false;

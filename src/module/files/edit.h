@@ -20,6 +20,7 @@ typedef struct {
     FileState file;
     bool bare_header; /* its diff names the file without "(content)" */
     Str text;         /* empty if the file is missing */
+    Str stored;       /* its bytes, before any decoding */
 } Edit;
 
 /* Reads the file. A missing one is no error, but a folder is. */

@@ -162,7 +162,7 @@ static bool known_hosts_apply(Task *task, const void *parsed, Error *err) {
         return false;
     Str after = lines_join(arena, book.lines);
     if (!str_equal(before, after) &&
-        !file_replace(task, &file, &(Content){.text = after}, NULL, err))
+        !file_replace(task, &file, &(Content){.text = after, .basis = before}, NULL, err))
         return false;
     task_set_string(task, "name", args->name);
     task_set_string(task, "key", args->key.ptr);

@@ -3,9 +3,11 @@
 #include "base/accounts.h"
 #include "base/argv.h"
 #include "base/path.h"
+#include "module/files/rivals.h"
 #include "module/files/tree.h"
 #include "module/system/settings_file.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -74,6 +76,12 @@ bool crontab_write(Crontab *table, Str text, Error *err) {
                    user ? str_format(task->arena, "crontab for user \"%s\"", user).ptr : "crontab",
                    table->text, text);
     Program install = crontab_tool(table, "-", text);
+    bool acts = !task_in_check_mode(task);
+    SCOPED(fd_close) UNUSED int turn = acts ? folder_take_turn(AT_FDCWD, "/var/spool") : -1;
+    Crontab now = *table;
+    if (acts && !(read_user_table(&now, user, err) &&
+                  text_check_unchanged(now.text, table->text, "the crontab", err)))
+        return false;
     return task_change_by(task, &install, err);
 }
 

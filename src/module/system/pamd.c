@@ -172,8 +172,9 @@ static bool pamd_apply(Task *task, const void *args, Error *err) {
     if (!changes)
         return true;
     task_diff_text(task, path, edit.text, joined(arena, edited));
-    if (!file_replace(task, &edit.file, &(Content){.text = stamped(arena, edited)}, edit.options,
-                      err))
+    if (!file_replace(task, &edit.file,
+                      &(Content){.text = stamped(arena, edited), .basis = edit.stored},
+                      edit.options, err))
         return false;
     task_set_text(task, "backupdest", value_text(map_remove_c(task->result, "backup_file")));
     return true;

@@ -138,7 +138,7 @@ static bool apt_key_apply(Task *task, const void *args, Error *err) {
         /* apt reads its keyrings as a user of its own, whatever the umask was. */
         const Value *mode = file_exists(ring->path) ? NULL : value_int(arena, 0644);
         Str data = pgp_write_keys(arena, ring->keys, path_has_extension(ring->path, ".asc"));
-        if (!repository_file_write(task, ring->path, data, mode, err))
+        if (!repository_file_write(task, ring->path, (Content){.text = data}, mode, err))
             return false;
     }
     if (task_has_changed(task))

@@ -199,9 +199,9 @@ static bool plan(Sources *sources, Error *err) {
         str_format(arena, "%s\n", sources->source.ptr), true, err);
 }
 
-static bool put_file(Task *task, const char *path, Str text, const Value *mode, Error *err) {
-    return text.ptr ? repository_file_write(task, path, text, mode, err)
-                    : file_ensure_absent(task, path, err);
+static bool put_file(Task *task, const char *path, Content content, const Value *mode, Error *err) {
+    return content.text.ptr ? repository_file_write(task, path, content, mode, err)
+                            : file_ensure_absent(task, path, err);
 }
 
 static bool write_changes(Sources *sources, Error *err) {
@@ -213,7 +213,9 @@ static bool write_changes(Sources *sources, Error *err) {
         const Value *mode = is_list ? sources->wanted->mode : NULL;
         if (!mode && !change->before.ptr)
             mode = value_int(task->arena, 0644);
-        if (!put_file(task, change->path, change->after, mode, err))
+        Content content = {.text = change->after,
+                           .basis = change->before.ptr ? change->before : S("")};
+        if (!put_file(task, change->path, content, mode, err))
             return false;
         if (is_list && (!change->before.ptr || !change->after.ptr))
             list_push(task->arena, change->after.ptr ? added : removed,
@@ -232,7 +234,8 @@ static void undo_changes(Sources *sources) {
     for (size_t i = 0; i < sources->changes.count; i++) {
         const FileChange *change = &sources->changes.items[i];
         Error problem = {.arena = arena};
-        if (!put_file(&quiet, change->path, change->before, change->mode, &problem)) {
+        if (!put_file(&quiet, change->path, (Content){.text = change->before}, change->mode,
+                      &problem)) {
             task_warn(sources->task, "%s", problem.message.ptr);
             task_changed(sources->task);
         }

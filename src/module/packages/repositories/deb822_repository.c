@@ -105,7 +105,8 @@ static bool store_key(Task *task, const char *stem, const char **signed_by, Erro
         return fail_context(err, "Could not fetch signed_by key");
     *signed_by = key_path(task->arena, stem, pgp_is_armored(key));
     task_set_string(task, "key_filename", *signed_by);
-    return repository_file_write(task, *signed_by, key, value_int(task->arena, 0644), err);
+    return repository_file_write(task, *signed_by, (Content){.text = key},
+                                 value_int(task->arena, 0644), err);
 }
 
 static bool deb822_repository_apply(Task *task, const void *args, Error *err) {
@@ -131,7 +132,7 @@ static bool deb822_repository_apply(Task *task, const void *args, Error *err) {
         return false;
     Str text = paragraph(arena, &fields);
     task_set_text(task, "repo", text);
-    return repository_file_write(task, path, text, wanted->mode, err);
+    return repository_file_write(task, path, (Content){.text = text}, wanted->mode, err);
 }
 
 MODULE(module_deb822_repository) = {

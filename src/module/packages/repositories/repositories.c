@@ -30,12 +30,12 @@ Str setting_text(Arena *arena, const ArgSpec *spec, const void *settings, Settin
     }
 }
 
-bool repository_file_write(Task *task, const char *path, Str text, const Value *mode, Error *err) {
+bool repository_file_write(Task *task, const char *path, Content content, const Value *mode,
+                           Error *err) {
     FileState file;
     return file_observe(task->arena, path, LINK_TARGET, &file, err) &&
            file_make_parents(task, &file, NULL, err) &&
-           file_ensure_content(task, &file, &(Content){.text = text},
-                               &(FileOptions){.attributes.mode = mode}, err);
+           file_ensure_content(task, &file, &content, &(FileOptions){.attributes.mode = mode}, err);
 }
 
 bool keys_from_text(Arena *arena, Str data, const char *name, PgpKeys *keys, Error *err) {

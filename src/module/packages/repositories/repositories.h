@@ -18,8 +18,8 @@ typedef struct {
 Str setting_text(Arena *arena, const ArgSpec *spec, const void *settings, SettingStyle style);
 
 /* Like file_ensure_text, and makes missing folders. `mode` may be NULL. */
-MUST_USE bool repository_file_write(Task *task, const char *path, Str text, const Value *mode,
-                                    Error *err);
+MUST_USE bool repository_file_write(Task *task, const char *path, Content content,
+                                    const Value *mode, Error *err);
 
 /* Each fails unless it finds a key. `source` is a URL or a path. */
 MUST_USE bool keys_from_text(Arena *arena, Str data, const char *name, PgpKeys *keys, Error *err);

@@ -142,7 +142,8 @@ static bool yum_repository_apply(Task *task, const void *args, Error *err) {
         return file_ensure_attributes(task, &file, &wanted->attributes, err);
     if (map_count(after) == 0)
         return file_ensure_absent(task, path, err);
-    return file_ensure_content(task, &file, &(Content){.text = write_sections(arena, after)},
+    return file_ensure_content(task, &file,
+                               &(Content){.text = write_sections(arena, after), .basis = text},
                                &(FileOptions){.attributes = wanted->attributes}, err);
 }
 
