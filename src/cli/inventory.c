@@ -1,10 +1,13 @@
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/workspace.h"
 #include "config/config.h"
 #include "inventory/listing.h"
+#include "module/files/mode.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 SETTING(setting_export) = {
@@ -22,6 +25,17 @@ typedef struct {
     int verbosity;
     WorkspaceOptions workspace;
 } InventoryOptions;
+
+static bool write_listing(const Invocation *invocation, const InventoryOptions *options,
+                          const Listing *listing, Error *err) {
+    if (options->host)
+        return listing_write_host(listing, str_from(options->host), err);
+    if (options->list)
+        return listing_write_all(listing, err);
+    StrList operands = invocation->operands;
+    return listing_write_graph(listing, operands.count ? operands.items[0] : S("all"),
+                               options->vars, err);
+}
 
 static bool run_inventory(Invocation *invocation, const void *given, Error *err) {
     const InventoryOptions *options = given;
@@ -44,21 +58,23 @@ static bool run_inventory(Invocation *invocation, const void *given, Error *err)
         .fd = STDOUT_FILENO,
         .destination = "standard output",
     };
-    SCOPED(fd_close) int file = -1;
-    if (options->output) {
-        listing.destination = path_expand(invocation->arena, options->output);
-        listing.fd = file =
-            open(listing.destination, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-        if (file < 0)
-            return fail_errno(err, "Unable to write to destination file (%s)", options->output);
+    if (!options->output)
+        return write_listing(invocation, options, &listing, err);
+    const char *path = listing.destination = path_expand(invocation->arena, options->output);
+    /* A file of ours is replaced whole. A device, a link or another's file is written in place. */
+    struct stat old = {.st_mode = DEFFILEMODE & ~mode_umask(), .st_gid = (gid_t)-1};
+    bool is_ours = lstat(path, &old) < 0 || (S_ISREG(old.st_mode) && old.st_uid == geteuid());
+    SCOPED(draft_discard) Draft draft = DRAFT_NONE;
+    if (is_ours && draft_open(&draft, path, err) && fchown(draft.fd, (uid_t)-1, old.st_gid) == 0 &&
+        fchmod(draft.fd, old.st_mode & ACCESSPERMS) == 0) {
+        listing.fd = draft.fd;
+        return write_listing(invocation, options, &listing, err) && draft_publish(&draft, err);
     }
-    if (options->host)
-        return listing_write_host(&listing, str_from(options->host), err);
-    if (options->list)
-        return listing_write_all(&listing, err);
-    StrList operands = invocation->operands;
-    return listing_write_graph(&listing, operands.count ? operands.items[0] : S("all"),
-                               options->vars, err);
+    SCOPED(fd_close)
+    int file = listing.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (file < 0)
+        return fail_errno(err, "Unable to write to destination file (%s)", options->output);
+    return write_listing(invocation, options, &listing, err);
 }
 
 COMMAND(command_inventory) = {

@@ -25,9 +25,10 @@ static const char take[] =
     "head -c $c; n=$((n-c)); done; }; ";
 
 /* Running the empty file shows that the folder is not noexec. The second `cat` swallows the rest
- * of an upload that did not fit. The agent checks its own hash before it takes its name. */
+ * of an upload that did not fit. The agent checks its own hash before it takes its name. The
+ * trap lets the shell live to clean up when the connection has gone. */
 static const char receive[] =
-    "t=$a.$$; for d do [ -n \"$d\" ] && (umask 77; mkdir -p -- \"$d/muster-$u\") 2>/dev/null && "
+    "trap : PIPE; t=$a.$$; for d do [ -n \"$d\" ] && (umask 77; mkdir -p -- \"$d/muster-$u\") 2>/dev/null && "
     "enter \"$d\" || continue; "
     "if (umask 77; { [ -e $t ] && rm -f $t; true >$t; } && chmod 700 $t && ./$t </dev/null) "
     "2>/dev/null; then "

@@ -71,10 +71,16 @@ static bool edit_text(Arena *arena, const char *path, Str *text, Error *err) {
     return file_read(arena, copy, text, err);
 }
 
+/* What the user typed is nowhere else, and standard output needs no room on any disk. */
 static bool save(Arena *arena, const char *path, Str text, VaultSecret secret, Error *err) {
     Str vault;
-    return vault_encrypt(arena, text, secret, (Str){0}, &vault, err) &&
-           vault_write(path, vault, VAULT_KEEP_MODE, err);
+    if (!vault_encrypt(arena, text, secret, (Str){0}, &vault, err))
+        return false;
+    if (vault_write(path, vault, VAULT_KEEP_MODE, err))
+        return true;
+    if (vault_write("-", vault, VAULT_KEEP_MODE, &(Error){.arena = arena}))
+        error_add_context(err, "the edited vault is on standard output, and not saved");
+    return false;
 }
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* The commands that turn whole files into others. All files are converted before any is written,
- * so a wrong password changes nothing. */
+ * so a wrong password or a full disk changes nothing. */
 #include "cli/vault/session.h"
 
 typedef struct {
@@ -33,11 +33,8 @@ static bool convert_all(Invocation *invocation, const Conversion *conversion, Er
     for (size_t i = 0; i < paths.count; i++)
         if (!convert(invocation->arena, conversion, paths.items[i].ptr, &texts[i], err))
             return false;
-    for (size_t i = 0; i < paths.count; i++)
-        if (!vault_write(conversion->output ? conversion->output : paths.items[i].ptr, texts[i],
-                         conversion->mode, err))
-            return false;
-    return true;
+    return conversion->output ? vault_write(conversion->output, texts[0], conversion->mode, err)
+                              : vault_write_all(paths, texts, conversion->mode, err);
 }
 
 static bool run_encrypt(Invocation *invocation, const void *given, Error *err) {

@@ -5,6 +5,7 @@
 #include "report/display.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,7 +67,9 @@ static bool write_to_device(const char *path, Str text, Error *err) {
     return fd >= 0 ? fd_write_all(fd, text, path, err) : fail_errno(err, "cannot write %s", path);
 }
 
-bool vault_write(const char *path, Str text, VaultMode mode, Error *err) {
+/* What is no regular file is written at once, and gets no draft. */
+static bool write_draft(Arena *arena, Draft *draft, const char *path, Str text, VaultMode mode,
+                        Error *err) {
     if (str_is_one_of(str_from(path), WORDS("-", "/dev/stdout")))
         return fd_write_all(STDOUT_FILENO, text, "standard output", err);
     struct stat old;
@@ -74,17 +77,48 @@ bool vault_write(const char *path, Str text, VaultMode mode, Error *err) {
     if (exists && !S_ISREG(old.st_mode))
         return write_to_device(path, text, err);
 
-    SCRATCH(scratch);
-    SCOPED(draft_discard) Draft draft = DRAFT_NONE;
-    if (!draft_open(&draft, path_real(scratch, path), err))
+    if (!draft_open(draft, path_real(arena, path), err))
         return fail_context(err, "%s is not writable", path);
-    if (!fd_write_all(draft.fd, text, path, err))
+    if (!fd_write_all(draft->fd, text, path, err))
         return false;
     /* A file that cannot keep its owner and group stays private. */
-    bool same_owner = exists && fchown(draft.fd, old.st_uid, old.st_gid) == 0;
-    if (same_owner && mode == VAULT_KEEP_MODE && fchmod(draft.fd, old.st_mode & ALLPERMS) < 0)
+    bool same_owner = exists && fchown(draft->fd, old.st_uid, old.st_gid) == 0;
+    if (same_owner && mode == VAULT_KEEP_MODE && fchmod(draft->fd, old.st_mode & ALLPERMS) < 0)
         return fail_errno(err, "cannot keep the mode of %s", path);
-    return draft_publish(&draft, err);
+    return draft_sync(draft, err);
+}
+
+static void discard_later(void *draft) {
+    draft_discard(draft);
+}
+
+/* Each draft holds two descriptors. */
+static void allow_all_descriptors(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+bool vault_write_all(StrList paths, const Str *texts, VaultMode mode, Error *err) {
+    SCRATCH(scratch);
+    Draft *drafts = arena_array(scratch, Draft, paths.count);
+    if (paths.count > 1)
+        allow_all_descriptors();
+    for (size_t i = 0; i < paths.count; i++) {
+        drafts[i] = DRAFT_NONE;
+        arena_defer(scratch, discard_later, &drafts[i]);
+        if (!write_draft(scratch, &drafts[i], paths.items[i].ptr, texts[i], mode, err))
+            return false;
+    }
+    for (size_t i = 0; i < paths.count; i++)
+        if (drafts[i].fd >= 0 && !draft_publish(&drafts[i], err))
+            return false;
+    return true;
+}
+
+bool vault_write(const char *path, Str text, VaultMode mode, Error *err) {
+    Str name = str_from(path);
+    return vault_write_all((StrList){.items = &name, .count = 1}, &text, mode, err);
 }
 
 void vault_tell(const char *news) {

@@ -31,6 +31,8 @@ typedef enum { VAULT_MAKE_PRIVATE, VAULT_KEEP_MODE } VaultMode;
 
 /* Replaces the file that `path` leads to in one step, keeping its owner. */
 MUST_USE bool vault_write(const char *path, Str text, VaultMode mode, Error *err);
+/* The same for several, none of which is replaced until all are on the disk. */
+MUST_USE bool vault_write_all(StrList paths, const Str *texts, VaultMode mode, Error *err);
 /* Writes a line to standard error. */
 void vault_tell(const char *news);
 /* The same, but only if the output goes to a terminal. */
