@@ -66,6 +66,7 @@ void credentials_hide(Arena *arena, StrList lines) {
         if (length < line.len)
             lines.items[i] =
                 str_format(arena, "%.*s ********", STR_ARG(str_slice(line, 0, length)));
+        lines.items[i] = urls_mask(arena, lines.items[i]);
     }
 }
 
@@ -96,4 +97,70 @@ Str url_without_password(Arena *arena, Str url) {
             buf_format(&out, "%c%.*s", kept++ ? '&' : '?', STR_ARG(pairs.items[i]));
     }
     return buf_str(&out);
+}
+
+static int is_url_byte(int byte) {
+    return !isspace(byte) && byte != '"';
+}
+
+/* `url` starts at its "://". A name alone before a web server's is often a token. */
+static Str login_in(Str url, bool is_web) {
+    Str rest = str_skip(url, strlen("://")), name, port;
+    Str authority = str_slice(rest, 0, str_find(rest, S("/")));
+    size_t at = str_find_last(authority, S("@"));
+    if (at != STR_NOT_FOUND) {
+        Str login = str_slice(authority, 0, at);
+        return is_web || str_has_byte(login, ':') ? login : (Str){0};
+    }
+    /* What is no port is the start of a password with a slash in it. */
+    str_cut(authority, S(":"), &name, &port);
+    str_take_while(&port, isdigit);
+    return port.len && !str_starts_with(name, S("[")) ? url_user_part(url) : (Str){0};
+}
+
+static void add_query_credentials(Arena *arena, Str url, StrList *found) {
+    Str path, query, pair, name, value;
+    for (str_cut(url, S("?"), &path, &query); query.len;) {
+        str_cut(query, S("&"), &pair, &query);
+        str_cut(pair, S("="), &name, &value);
+        value = str_slice(value, 0, str_find(value, S("'")));
+        if (value.len && name_is_credential(name) && !str_starts_with(value, S("{{")))
+            vec_push(arena, found, value);
+    }
+}
+
+StrList url_credentials(Arena *arena, Str text) {
+    StrList found = {0};
+    Str before, rest, piece;
+    /* Each URL ends before the next one, as a list of them may have no spaces. */
+    for (str_cut(text, S("://"), &before, &rest); rest.len; before = piece) {
+        str_cut(rest, S("://"), &piece, &rest);
+        Str word = piece;
+        Str url = {piece.ptr - strlen("://"),
+                   strlen("://") + str_take_while(&word, is_url_byte).len};
+        Str login =
+            login_in(url, str_ends_with(before, S("http")) || str_ends_with(before, S("https")));
+        if (login.len)
+            vec_push(arena, &found, login);
+        add_query_credentials(arena, str_skip(url, strlen("://") + login.len), &found);
+    }
+    return found;
+}
+
+Str credentials_mask(Arena *arena, Str text, StrList parts) {
+    if (!parts.count)
+        return text;
+    Buf out = {.arena = arena};
+    for (size_t i = 0; i < parts.count; i++) {
+        size_t start = (size_t)(parts.items[i].ptr - text.ptr);
+        buf_add(&out, str_slice(text, 0, start));
+        buf_add_c(&out, "********");
+        text = str_skip(text, start + parts.items[i].len);
+    }
+    buf_add(&out, text);
+    return buf_str(&out);
+}
+
+Str urls_mask(Arena *arena, Str text) {
+    return credentials_mask(arena, text, url_credentials(arena, text));
 }

@@ -84,6 +84,17 @@ const Value *config_definitions(Arena *arena, ConfigEntries entries) {
     return definitions;
 }
 
+static const Value *shown_value(Arena *arena, const ConfigEntry *entry) {
+    Str text = value_text(entry->value);
+    if (text.len && name_is_credential(str_from(entry->setting->name)))
+        return value_c_string(arena, "********");
+    if (!str_contains(text, S("://")))
+        return entry->value;
+    return value_string(arena, entry->setting->type == SETTING_PATH
+                                   ? url_without_password(arena, text)
+                                   : urls_mask(arena, text));
+}
+
 Value *config_dump(Arena *arena, ConfigEntries entries, bool only_changed) {
     Value *dump = list_new(arena);
     for (size_t i = 0; i < entries.count; i++) {
@@ -96,11 +107,7 @@ Value *config_dump(Arena *arena, ConfigEntries entries, bool only_changed) {
                 entry->variable
                     ? value_format(arena, "env: %s", entry->variable)
                     : value_c_string(arena, entry->pos.file ? entry->pos.file : "default"));
-        Str text = value_text(entry->value);
-        map_set(arena, item, "value",
-                entry->setting->type == SETTING_PATH && str_contains(text, S("://"))
-                    ? value_string(arena, url_without_password(arena, text))
-                    : entry->value);
+        map_set(arena, item, "value", shown_value(arena, entry));
         list_push(arena, dump, item);
     }
     return dump;

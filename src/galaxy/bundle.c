@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "http/http.h"
+#include "module/git/remote.h"
 #include "value/yaml.h"
 
 #include <errno.h>
@@ -68,16 +70,24 @@ bool bundle_add_folder(Bundle *bundle, const char *folder, bool with_git_folder,
     return add_below(bundle, folder, ".", with_git_folder, err);
 }
 
-static bool run_git(Arena *arena, const char *const *argv, const char *folder, Str *output,
+typedef struct {
+    Argv command, environment;
+} Git;
+
+static bool run_git(const Git *git, const char *const *words, const char *folder, Str *output,
                     Error *err) {
-    Outcome outcome;
+    Arena *arena = git->command.arena;
+    Argv argv = argv_of_words(arena, git->command.items);
+    argv_add_words(&argv, words);
     /* It keeps the terminal so that it can ask for a password. */
-    if (!process_run(arena, &(Program){.argv = argv, .folder = folder, .share_stderr = true},
-                     &outcome, err))
+    Program program = {
+        .argv = argv.items, .env = git->environment.items, .folder = folder, .share_stderr = true};
+    Outcome outcome;
+    if (!process_run(arena, &program, &outcome, err))
         return false;
     *output = outcome.out;
     return outcome.status == 0 ||
-           fail(err, "git %s %s", argv[1], process_describe_status(arena, outcome.status));
+           fail(err, "git %s %s", words[0], process_describe_status(arena, outcome.status));
 }
 
 bool bundle_add_git(Bundle *bundle, GitSource source, Error *err) {
@@ -86,17 +96,21 @@ bool bundle_add_git(Bundle *bundle, GitSource source, Error *err) {
     Str output;
     if (source.revision && source.revision[0] == '-')
         return fail(err, "'%s' is not a git revision", source.revision);
+    Git git = {argv_new(scratch, "git"), argv_new(scratch, NULL)};
+    GitLogin login = git_login_in(scratch, source.url);
+    if (login.password.len && http_is_web_url(source.url)) {
+        source.url = login.url;
+        if (!git_add_login(&git.command, &git.environment, login, err))
+            return false;
+    }
     if (!folder_make_temporary(scratch, &folder, err) ||
-        !run_git(scratch, WORDS("git", "clone", "--quiet", "--", source.url, folder), NULL, &output,
-                 err) ||
+        !run_git(&git, WORDS("clone", "--quiet", "--", source.url, folder), NULL, &output, err) ||
         (source.revision &&
-         !run_git(scratch, WORDS("git", "checkout", "--quiet", source.revision, "--"), folder,
-                  &output, err)))
+         !run_git(&git, WORDS("checkout", "--quiet", source.revision, "--"), folder, &output, err)))
         return false;
     if (!source.as_export)
         return bundle_add_folder(bundle, folder, source.with_git_folder, err);
-    return run_git(scratch, WORDS("git", "archive", "--format=tar", "HEAD"), folder, &output,
-                   err) &&
+    return run_git(&git, WORDS("archive", "--format=tar", "HEAD"), folder, &output, err) &&
            bundle_add_archive(bundle, output, err);
 }
 

@@ -28,7 +28,8 @@ typedef struct {
 static const char *name_of_source(Arena *arena, const char *source) {
     if (!strpbrk(source, "/@"))
         return source;
-    Str name = str_from(source);
+    /* A query may hold a token. */
+    Str name = {source, strstr(source, "://") ? strcspn(source, "?") : strlen(source)};
     str_take_suffix(&name, S("/"));
     name = str_from(path_name(str_to_c(arena, name)));
     str_take_suffix(&name, S(".git"));

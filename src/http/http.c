@@ -1,5 +1,6 @@
 #include "http/http.h"
 
+#include "base/credentials.h"
 #include "base/file.h"
 #include "http/fence.h"
 #include "http/transfer.h"
@@ -357,7 +358,8 @@ static bool perform(const Line *line, CURL *handle, Hop *hop, Error *err) {
                     code == CURLE_PEER_FAILED_VERIFICATION ? "certificate verify failed: "
                     : code == CURLE_PARTIAL_FILE           ? "Incomplete read: "
                                                            : "",
-                    *reason ? reason : libcurl.easy_strerror(code));
+                    *reason ? urls_mask(hop->arena, str_from(reason)).ptr
+                            : libcurl.easy_strerror(code));
     libcurl.easy_getinfo(handle, CURLINFO_REDIRECT_URL, &next);
     HttpResponse *response = hop->response;
     response->status = response->reason ? (int)status_of(handle) : 0;

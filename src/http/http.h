@@ -80,7 +80,7 @@ void http_add_header(Arena *arena, HttpRequest *request, const char *name, const
 const char *http_header(HttpHeaders headers, const char *name);
 /* The last part of the URL's path, as it is written there; it may be empty. */
 Str http_last_name(const char *url);
-/* The URL without its user and password, for a message. */
+/* The URL for a message: without its user and password, and with a token in its query masked. */
 const char *http_public_url(Arena *arena, const char *url);
 /* Whether it starts with http:// or https://. */
 bool http_is_web_url(const char *url);

@@ -1,5 +1,6 @@
 #include "http/url.h"
 
+#include "base/credentials.h"
 #include "http/http.h"
 
 #include <arpa/inet.h>
@@ -17,8 +18,8 @@ UrlParts split_url(const char *url) {
 
 const char *http_public_url(Arena *arena, const char *url) {
     UrlParts parts = split_url(url);
-    return str_format(arena, "%.*s%.*s%s", STR_ARG(parts.scheme), STR_ARG(parts.host),
-                      parts.path.ptr)
+    return urls_mask(arena, str_format(arena, "%.*s%.*s%s", STR_ARG(parts.scheme),
+                                       STR_ARG(parts.host), parts.path.ptr))
         .ptr;
 }
 

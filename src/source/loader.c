@@ -75,6 +75,13 @@ bool loader_has_passwords(const Loader *loader) {
     return loader->keyring.secrets.count > 0;
 }
 
+bool fail_parsing(bool was_vault, Error *err) {
+    if (was_vault)
+        err->message =
+            S("the vault's decrypted text is malformed here; `muster vault view` shows it");
+    return false;
+}
+
 bool loader_read(Loader *loader, Arena *arena, const char *path, Str *text, bool *was_vault,
                  Error *err) {
     if (!file_read(arena, path, text, err))
@@ -101,9 +108,11 @@ static bool parse_text(Loader *loader, Arena *scratch, const char *path, Str tex
     };
     if (loader->passes_over_vaults && !loader_has_passwords(loader) && vault_is_encrypted(text))
         text = S("");
-    if (!decrypt_file(loader, scratch, path, &text, err) ||
-        !json_or_yaml_parse(loader->arena, text, source, out, err))
+    bool was_vault = vault_is_encrypted(text);
+    if (!decrypt_file(loader, scratch, path, &text, err))
         return false;
+    if (!json_or_yaml_parse(loader->arena, text, source, out, err))
+        return fail_parsing(was_vault, err);
     value_mark_lasting(*out);
     return true;
 }

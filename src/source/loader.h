@@ -11,6 +11,8 @@ typedef struct Loader Loader;
 Loader *loader_new(Arena *arena);
 
 bool loader_has_passwords(const Loader *loader);
+/* For a parser's failure, whose message may quote the text: a vault's keeps only its position. */
+MUST_USE bool fail_parsing(bool was_vault, Error *err);
 /* A file's bytes, decrypted if it is a vault. `was_vault` may be NULL. */
 MUST_USE bool loader_read(Loader *loader, Arena *arena, const char *path, Str *text,
                           bool *was_vault, Error *err);

@@ -1,5 +1,6 @@
 #include "value/keyvalue.h"
 
+#include "base/credentials.h"
 #include "base/utf8.h"
 #include "value/bigint.h"
 
@@ -135,11 +136,14 @@ bool keyvalue_parse(Arena *arena, const Value *string, const char *const *free_f
                     Value **out, Error *err) {
     SCRATCH(scratch);
     Splitter splitter = {.arena = scratch};
-    if (!split_words(&splitter, value_text(string)))
+    if (!split_words(&splitter, value_text(string))) {
+        StrList lines = str_split(scratch, string->text, S("\n"));
+        credentials_hide(scratch, lines);
         return fail_syntax(err, value_pos(string),
                            "failed at splitting arguments, either an unbalanced jinja2 block or "
                            "quotes: %s",
-                           string->text.ptr);
+                           str_join(scratch, lines, S("\n")).ptr);
+    }
     Value *map = value_new_at(arena, VALUE_MAP, value_pos(string));
     Buf free_text = {.arena = scratch};
     for (size_t i = 0; i < splitter.words.count; i++) {

@@ -203,13 +203,14 @@ static bool read_ini(const Source *source, Error *err) {
                      .keys = map_new(source->scratch),
                      .awaited = map_new(source->scratch)};
     Str text, line;
+    bool was_vault;
     if (!loader_read(template_env_loader(source->inventory->env), source->scratch, source->path,
-                     &text, NULL, err))
+                     &text, &was_vault, err))
         return false;
     for (text = utf8_skip_bom(text); ini_next_line(&text, &line); arena_reset(line_arena)) {
         reader.pos.line++;
         if (!read_line(&reader, str_trim(line), err))
-            return fail_located(err, reader.pos);
+            return fail_located(err, reader.pos) || fail_parsing(was_vault, err);
     }
     return check_nothing_awaited(&reader, err);
 }

@@ -141,10 +141,12 @@ static bool read_toml(const Source *source, Error *err) {
     Inventory *inventory = source->inventory;
     Str text;
     const Value *data;
+    bool was_vault;
     return loader_read(template_env_loader(inventory->env), source->scratch, source->path, &text,
-                       NULL, err) &&
-           toml_parse(inventory->arena, text, (TomlSource){source->path, .trusted = true}, &data,
-                      err) &&
+                       &was_vault, err) &&
+           (toml_parse(inventory->arena, text, (TomlSource){source->path, .trusted = true}, &data,
+                       err) ||
+            fail_parsing(was_vault, err)) &&
            read_tree(&(Tree){source, .children_are_names = true}, value_mark_lasting(data), "TOML",
                      err);
 }

@@ -226,7 +226,7 @@ MODULE(module_expect) = {
     .args = ARGS(
         ARG_STR(Expect, command, .required = true, .help = "The program and its arguments."),
         ARG_MAP(
-            Expect, responses, .required = true,
+            Expect, responses, .required = true, .unlogged = true,
             .help =
                 "For each regular expression, its answer or a list of answers to give in turn."),
         ARG_INT(Expect, timeout, .fallback = "30", .null_is_unset = true,

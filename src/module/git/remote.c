@@ -1,6 +1,8 @@
 #include "module/git/remote.h"
 
+#include "base/encoding.h"
 #include "base/shell.h"
+#include "http/url.h"
 
 #include <stdlib.h>
 
@@ -48,4 +50,42 @@ const char *git_listed_commit(Arena *arena, const GitMeanings *meanings, Str lis
                 return str_to_c(arena, commit);
     }
     return NULL;
+}
+
+static Str decoded(Arena *arena, Str text) {
+    Buf out = {.arena = arena};
+    percent_decode(&out, text);
+    return text.ptr ? buf_str(&out) : text;
+}
+
+GitLogin git_login_in(Arena *arena, const char *url) {
+    UrlParts parts = split_url(url);
+    Str login = str_slice(str_from(url), parts.scheme.len, (size_t)(parts.host.ptr - url));
+    Str username, password;
+    if (!str_take_suffix(&login, S("@")))
+        return (GitLogin){.url = url};
+    str_cut(login, S(":"), &username, &password);
+    return (GitLogin){str_format(arena, "%.*s%s", STR_ARG(parts.scheme), parts.host.ptr).ptr,
+                      decoded(arena, username), decoded(arena, password)};
+}
+
+static const char credential_helper[] =
+    "!answer() { printf 'username=%s\\npassword=%s\\n' \"$MUSTER_GIT_USERNAME\" "
+    "\"$MUSTER_GIT_PASSWORD\"; }; answer";
+
+bool git_add_login(Argv *command, Argv *environment, GitLogin login, Error *err) {
+    Arena *arena = command->arena;
+    UrlParts parts = split_url(login.url);
+    if (str_has_byte(login.username, '\n') || str_has_byte(login.password, '\n'))
+        return fail(err, "a username or a password is one line");
+    if (login.password.len)
+        argv_add(command, "-c", "credential.helper=");
+    argv_add(command, "-c",
+             str_format(arena, "credential.%.*s%.*s.helper=%s", STR_ARG(parts.scheme),
+                        STR_ARG(parts.host), credential_helper)
+                 .ptr);
+    argv_add(environment,
+             str_format(arena, "MUSTER_GIT_USERNAME=%.*s", STR_ARG(login.username)).ptr,
+             str_format(arena, "MUSTER_GIT_PASSWORD=%.*s", STR_ARG(login.password)).ptr);
+    return true;
 }

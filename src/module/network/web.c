@@ -17,7 +17,7 @@ const ArgSpec web_args[] = {
     ARG_BOOL(WebArgs, use_netrc, .fallback = "yes", .help = "Look for credentials in ~/.netrc."),
     ARG_BOOL(WebArgs, use_gssapi, .fallback = "no",
              .help = "Must be off: the agent has no Kerberos."),
-    ARG_MAP(WebArgs, headers, .help = "More request headers, by name."),
+    ARG_MAP(WebArgs, headers, .unlogged = true, .help = "More request headers, by name."),
     ARG_STRINGS(WebArgs, unredirected_headers, .help = "Headers that no redirect gets."),
     ARG_STR(WebArgs, http_agent, .fallback = WEB_AGENT, .help = "The User-Agent header."),
     ARG_BOOL(WebArgs, force, .fallback = "no",

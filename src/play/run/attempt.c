@@ -148,6 +148,8 @@ void attempt_emit(const Attempt *attempt, Event event) {
         event.label = event.label ? value_borrow(arena, S(CENSORED_LABEL)) : NULL;
         event.pos = (Pos){0};
         event.show_diff = event.show_result = false;
+    } else if (!event.show_result) { /* what `debug` is told to show, it shows */
+        attempt_mask_credentials(attempt, &event);
     }
     report_emit(task->run->report, &event);
 }

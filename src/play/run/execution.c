@@ -146,13 +146,15 @@ static bool run_item(Execution *execution, const Loop *loop, ItemTally *tally, s
     const Value *label = item_label(&attempt, loop, index, result);
     Status status = result_status(result);
     absorb(&attempt, result);
-    if (step_is_include(step) && status == STATUS_OK)
+    Event event = {.kind = EVENT_ITEM_RESULT, .result = result, .label = label};
+    if (step_is_include(step) && status == STATUS_OK) {
+        attempt_mask_credentials(&attempt, &event);
         execution->inclusions.items[execution->inclusions.count - 1].label =
             attempt.no_log ? value_borrow(execution->arena, S(CENSORED_LABEL))
-                           : value_copy(execution->arena, label);
-    else
-        attempt_emit(&attempt,
-                     (Event){.kind = EVENT_ITEM_RESULT, .result = result, .label = label});
+                           : value_copy(execution->arena, event.label);
+    } else {
+        attempt_emit(&attempt, event);
+    }
 
     tally->counts[status]++;
     tally->changed |= value_truthy(map_get(result, "changed"));

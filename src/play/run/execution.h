@@ -48,6 +48,7 @@ struct Execution {
     bool ignore_errors, ignore_unreachable, no_log;
     const Value *result; /* kept if it is registered, or failed */
     Value *notify;
+    Value *credentials; /* its keys are those in the URLs that it was given; NULL if none */
     VEC(Pending) pending;
     VEC(Inclusion) inclusions;
     const Loop *loop; /* while that is under way */
@@ -65,6 +66,7 @@ typedef struct Attempt {
     HostState *target; /* the host, or its delegate */
     Str delegate;
     const Route *route;
+    const Value *environment; /* once it has called its host */
     int64_t timeout, async_limit;
     double deadline;
     bool no_log, ignore_errors, ignore_unreachable;
@@ -107,6 +109,8 @@ Value *attempt_failed(Attempt *attempt, const Error *err);
 void attempt_read_failure_keywords(Attempt *attempt);
 /* Whether `no_log` holds, or cannot be told yet. */
 bool attempt_may_be_secret(Attempt *attempt);
+/* Masks, in the event's result and label, the credentials in the URLs that the task was given. */
+void attempt_mask_credentials(const Attempt *attempt, Event *event);
 /* Emits an event about the attempt, hiding its result under `no_log`. */
 void attempt_emit(const Attempt *attempt, Event event);
 /* Sets variables on the task's host or, with `delegate_facts`, on its delegate. */

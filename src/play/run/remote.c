@@ -199,6 +199,7 @@ bool action_call(ActionCall *call, Request request, Value **result, Error *err) 
     const Route *route;
     if (!action_route(call, &route, err) || !read_environment(attempt, &request.environment, err))
         return false;
+    attempt->environment = request.environment;
     request.check_mode = call->check_mode;
     request.diff_mode = call->diff_mode && !call->no_log;
     request.local_folder = attempt->scope.play->source.folder;

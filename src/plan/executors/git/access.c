@@ -1,8 +1,6 @@
 #include "plan/executors/git/access.h"
 
-#include "base/encoding.h"
 #include "http/http.h"
-#include "http/url.h"
 #include "module/git/remote.h"
 
 const ArgSpec access_args[] = {
@@ -14,10 +12,6 @@ const ArgSpec access_args[] = {
     ARG_STR(AccessArgs, ssh_key_file, .help = "The key to log in with over ssh."),
     {0},
 };
-
-static const char credential_helper[] =
-    "!answer() { printf 'username=%s\\npassword=%s\\n' \"$MUSTER_GIT_USERNAME\" "
-    "\"$MUSTER_GIT_PASSWORD\"; }; answer";
 
 static bool is_web_url(const char *url) {
     return str_starts_with(str_from(url), S("http://")) ||
@@ -42,44 +36,19 @@ static bool locate(Job *job, const char *repository, const char **url, Error *er
     return true;
 }
 
-static Str decoded(Arena *arena, Str text) {
-    Buf out = {.arena = arena};
-    percent_decode(&out, text);
-    return buf_str(&out);
-}
-
-/* Only the repository's own server is told them, and no helper of the user's can store them. */
 static bool add_credentials(Access *access, const AccessArgs *args, Error *err) {
     Arena *arena = access->job->arena;
-    Str username = S("git"), password = {0};
-    UrlParts parts = split_url(access->url);
-    Str login =
-        str_slice(str_from(access->url), parts.scheme.len, (size_t)(parts.host.ptr - access->url));
-    bool has_login = str_take_suffix(&login, S("@"));
-    if (has_login) {
-        str_cut(login, S(":"), &username, &password);
-        username = decoded(arena, username);
-        password = password.ptr ? decoded(arena, password) : password;
-        access->url = http_public_url(arena, access->url);
-    }
-    username = args->username ? str_from(args->username) : username;
-    password = args->password ? str_trim(str_from(args->password)) : password;
-    if (!has_login && !args->username && !args->password)
+    GitLogin login = git_login_in(arena, access->url);
+    access->url = login.url;
+    if (!login.username.ptr && !args->username && !args->password)
         return true;
-    if (str_has_byte(username, '\n') || str_has_byte(password, '\n'))
-        return fail(err, "a username or a password is one line");
-    if (password.len) {
-        job_hide(access->job, password);
-        argv_add(&access->command, "-c", "credential.helper=");
-    }
-    argv_add(&access->command, "-c",
-             str_format(arena, "credential.%.*s%.*s.helper=%s", STR_ARG(parts.scheme),
-                        STR_ARG(parts.host), credential_helper)
-                 .ptr);
-    argv_add(&access->environment,
-             str_format(arena, "MUSTER_GIT_USERNAME=%.*s", STR_ARG(username)).ptr,
-             str_format(arena, "MUSTER_GIT_PASSWORD=%.*s", STR_ARG(password)).ptr);
-    return true;
+    if (args->username || !login.username.ptr)
+        login.username = str_from(args->username ? args->username : "git");
+    if (args->password)
+        login.password = str_trim(str_from(args->password));
+    if (login.password.len)
+        job_hide(access->job, login.password);
+    return git_add_login(&access->command, &access->environment, login, err);
 }
 
 bool access_open(Job *job, const AccessArgs *args, Access *access, Error *err) {
