@@ -1,6 +1,5 @@
 """What survives kill -9, a full disk, and a second process."""
 
-import os
 import random
 import signal
 import subprocess
@@ -202,17 +201,6 @@ def test_200_kills_lose_no_record_and_repeat_no_one_shot(plans):
         interrupted += len(in_doubt)
         plans.project.run("audit", "verify")
     assert interrupted > 10, "the kills never met a running action"
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    if os.geteuid() != 0:
-        pytest.skip("mounting a small disk needs root")
-    folder = tmp_path / "disk"
-    folder.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "none", folder], check=True)
-    yield folder
-    subprocess.run(["umount", folder], check=True)
 
 
 @pytest.mark.only_on("sqlite")
