@@ -42,6 +42,7 @@ static inline bool error_false(void) {
 #define fail_as(err, kind, pos, ...) (error_set(err, kind, pos, __VA_ARGS__), error_false())
 #define fail_at(err, pos, ...) fail_as(err, ERROR_GENERAL, pos, __VA_ARGS__)
 #define fail_syntax(err, pos, ...) fail_as(err, ERROR_SYNTAX, pos, __VA_ARGS__)
+#define fail_usage(err, ...) fail_as(err, ERROR_USAGE, (Pos){0}, __VA_ARGS__)
 #define fail(err, ...) fail_at(err, (Pos){0}, __VA_ARGS__)
 /* Appends ": " and the text of errno, which it keeps. */
 #define fail_errno(err, ...) (error_set_errno(err, __VA_ARGS__), error_false())

@@ -8,8 +8,6 @@
 #include "plan/show/describe.h"
 #include "server/hooks/trigger.h"
 
-#define fail_usage(err, ...) fail_as(err, ERROR_USAGE, (Pos){0}, __VA_ARGS__)
-
 /* One of `remote` and `store` is set. */
 typedef struct {
     Arena *arena;

@@ -8,7 +8,7 @@ bool page_open(const Request *request, Page *out, Error *err) {
     *out = (Page){USUAL_PAGE, list_new(request->arena)};
     return request_number(request, "limit", &out->limit, err) &&
            ((out->limit >= 1 && out->limit <= PAGE_LIMIT) ||
-            fail_request(err, "limit is from 1 to %d", PAGE_LIMIT));
+            fail_usage(err, "limit is from 1 to %d", PAGE_LIMIT));
 }
 
 const Value *page_describe(Arena *arena, const Page *page) {
@@ -28,7 +28,7 @@ bool cursor_parse(Str cursor, int64_t *numbers, size_t count, Error *err) {
         Str digits;
         if (str_cut(rest, S("-"), &digits, &rest) != (i + 1 < count) ||
             !str_to_int(digits, 10, &numbers[i]))
-            return fail_request(err, "the cursor or event id is not one that this route gave");
+            return fail_usage(err, "the cursor or event id is not one that this route gave");
     }
     return true;
 }
@@ -45,8 +45,8 @@ bool request_choice(const Request *request, const char *name, const char *const 
     *out = given.len ? str_index_in(given, choices) : 0;
     for (; *out < 0 && *choices; choices++)
         vec_push(request->arena, &words, str_from(*choices));
-    return *out >= 0 || fail_request(err, "%s is one of: %s", name,
-                                     str_join(request->arena, words, S(", ")).ptr);
+    return *out >= 0 ||
+           fail_usage(err, "%s is one of: %s", name, str_join(request->arena, words, S(", ")).ptr);
 }
 
 bool request_statuses(const Request *request, bool wanted[static PLAN_STATUS_COUNT], Error *err) {
@@ -61,7 +61,7 @@ bool request_statuses(const Request *request, bool wanted[static PLAN_STATUS_COU
                !str_equal_folded(str_trim(word), str_from(plan_status_names[status])))
             status++;
         if (status == PLAN_STATUS_COUNT)
-            return fail_request(err, "'%.*s' is not a status", STR_ARG(word));
+            return fail_usage(err, "'%.*s' is not a status", STR_ARG(word));
         wanted[status] = true;
     }
     return true;

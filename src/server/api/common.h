@@ -14,8 +14,6 @@
 #define RESUME_PARAMETER                                                                           \
     { "after", "The id of the last event that was seen, unless Last-Event-ID gives it." }
 
-#define fail_request(err, ...) fail_as(err, ERROR_USAGE, (Pos){0}, __VA_ARGS__)
-
 enum { PAGE_LIMIT = 1000, STATUS_TOO_MANY = 429 };
 
 typedef struct {

@@ -7,7 +7,7 @@ static bool named_action(Request *request, const Value *body, Str *out, Error *e
         in_body = value_text(map_get(body, "action"));
     *out = in_path.ptr ? in_path : in_body;
     return !in_path.ptr || !in_body.ptr || str_equal(in_path, in_body) ||
-           fail_request(err, "the path and the body name different actions");
+           fail_usage(err, "the path and the body name different actions");
 }
 
 static bool decide(Request *request, bool approved, Error *err) {
@@ -22,7 +22,7 @@ static bool decide(Request *request, bool approved, Error *err) {
     Decision decision = {token_from(subject), approved, request->identity.actor,
                          value_text(map_get(body, "comment"))};
     if (subject.ptr && (!subject.len || !str_is(subject, decision.subject.text)))
-        return fail_request(err, "the subject is not one that an action has shown");
+        return fail_usage(err, "the subject is not one that an action has shown");
     if (!plan_decide(arena, request->store, record.name, action, decision, &decided, err))
         return false;
     Value *answer = describe_name(arena, record.name);

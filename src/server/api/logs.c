@@ -50,7 +50,7 @@ static bool find_place(Request *request, Str cursor, LogPlace *place, Error *err
     if (cursor.len || !request_query(request, "tail").ptr)
         return cursor_parse(cursor, &place->last_id, 1, err);
     return request_number(request, "tail", &tail, err) &&
-           (tail >= 0 || fail_request(err, "tail is not negative")) &&
+           (tail >= 0 || fail_usage(err, "tail is not negative")) &&
            find_from_end(request->store, place, tail, &place->last_id, err);
 }
 

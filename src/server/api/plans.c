@@ -49,7 +49,7 @@ static bool get_graph(Request *request, Error *err) {
     const GraphFormat *format = graph_format_find(name);
     PlanState state;
     if (!format)
-        return fail_request(err, "format is mermaid or dot");
+        return fail_usage(err, "format is mermaid or dot");
     if (!request_state(request, arena, &state, err))
         return false;
     Value *body = map_new(arena);

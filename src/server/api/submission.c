@@ -27,18 +27,18 @@ static bool is_mangled(const Request *request) {
 static bool read_fields(Request *request, const Value **out, Error *err) {
     Arena *arena = request->arena;
     if (is_mangled(request))
-        return fail_request(err, "the body must be the plan as it is in its file; curl sends that "
-                                 "with --data-binary @FILE");
+        return fail_usage(err, "the body must be the plan as it is in its file; curl sends that "
+                               "with --data-binary @FILE");
     if (has_envelope(request))
         return (!map_count(request->query) ||
-                fail_request(err, "a Submission has its fields in the body, not in the query")) &&
+                fail_usage(err, "a Submission has its fields in the body, not in the query")) &&
                request_json(request, out, err);
     Value *fields = map_clone(arena, request->query);
     Str text = request_query(request, "variables");
     const Value *variables = &value_empty_map;
     if (text.ptr && (!json_parse(arena, text, (JsonSource){0}, &variables, err) ||
                      variables->kind != VALUE_MAP))
-        return fail_request(err, "variables is a JSON object");
+        return fail_usage(err, "variables is a JSON object");
     map_set(arena, fields, "variables", variables);
     map_set_text(arena, fields, "text", request->body);
     *out = fields;
@@ -57,7 +57,7 @@ static bool read_source(Request *request, PlanSource *source, size_t *parallel, 
         return false;
     const Value *given = map_get(fields, "parallel");
     if (given && (!value_to_int(given, &asked) || asked < 1 || asked > PARALLEL_LIMIT))
-        return fail_request(err, "parallel is from 1 to %d", PARALLEL_LIMIT);
+        return fail_usage(err, "parallel is from 1 to %d", PARALLEL_LIMIT);
     *parallel = (size_t)asked;
     *source = (PlanSource){.file = text_or(fields, "file", "plan"),
                            .folder = text_or(fields, "folder", ""),
@@ -86,10 +86,10 @@ bool submitted_name(Request *request, Str *name, Error *err) {
 bool submitted_source(Request *request, PlanSource *source, size_t *parallel, Error *err) {
     return read_source(request, source, parallel, err) &&
            (!*source->folder || (source->folder[0] == '/' && file_is_folder(source->folder)) ||
-            fail_request(err,
-                         "the server has no folder %s: give an absolute path there, or an empty "
-                         "one for a workspace",
-                         source->folder));
+            fail_usage(err,
+                       "the server has no folder %s: give an absolute path there, or an empty "
+                       "one for a workspace",
+                       source->folder));
 }
 
 static bool may_make_files(const PlanAction *action) {

@@ -11,8 +11,6 @@
 
 enum { SHOWN_PROBLEMS = 20 };
 
-#define fail_usage(err, ...) fail_as(err, ERROR_USAGE, (Pos){0}, __VA_ARGS__)
-
 PlanTemplate template_from(Str name, const Value *fields) {
     const Value *webhook = map_get(fields, "webhook");
     Str folder = value_text(map_get(fields, "folder"));

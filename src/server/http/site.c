@@ -11,8 +11,6 @@
 
 enum { PORT_LIMIT = 65535, BACKLOG = 4096 };
 
-#define fail_usage(err, ...) fail_as(err, ERROR_USAGE, (Pos){0}, __VA_ARGS__)
-
 SETTING(setting_listen) = {
     .name = "SERVER_LISTEN",
     .env = WORDS("MUSTER_SERVER_LISTEN"),

@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define fail_usage(err, ...) fail_as(err, ERROR_USAGE, (Pos){0}, __VA_ARGS__)
-
 /* A dry run answers only at its end. */
 enum { LONGEST_WAIT_SECONDS = 3600 };
 

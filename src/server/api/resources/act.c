@@ -157,7 +157,7 @@ static bool read_moment(Pressing *pressing, Error *err) {
         return true;
     if (!str_cut(pressing->shown, S("-"), &digits, &hash) || !str_to_int(digits, 10, &moment) ||
         moment <= 0 || moment > UINT32_MAX)
-        return fail_request(err, "preview is the digest that a preview gave");
+        return fail_usage(err, "preview is the digest that a preview gave");
     pressing->moment = moment;
     return true;
 }
