@@ -95,18 +95,6 @@ int interrupt_fd(void) {
     return is_sheltered() ? -1 : raised_fd;
 }
 
-double monotonic_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-int64_t wall_milliseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 bool deadline_check(double deadline, Error *err) {
     if (interrupted())
         return fail_as(err, ERROR_INTERRUPTED, (Pos){0}, "interrupted");
@@ -125,12 +113,6 @@ bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double dea
     else
         pthread_cond_wait(condition, lock);
     return true;
-}
-
-int milliseconds_until(double deadline) {
-    const double longest = 1e9;
-    double left = (deadline - monotonic_seconds()) * 1000 + 1;
-    return deadline > 0 ? (int)MAX(0, MIN(left, longest)) : -1;
 }
 
 bool interruptible_poll(struct pollfd *watched, size_t count, double deadline, Error *err) {

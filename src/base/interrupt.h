@@ -1,6 +1,7 @@
 /* Ctrl-C as a fact that any thread can test or wait for. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/error.h"
 
 #include <poll.h>
@@ -29,22 +30,6 @@ int stop_fd(void);
 
 /* Fails with ERROR_INTERRUPTED if the sleep is cut short. */
 MUST_USE bool interruptible_sleep(double seconds, Error *err);
-/* Seconds on a clock that never steps back. */
-double monotonic_seconds(void);
-/* Milliseconds since 1970. */
-int64_t wall_milliseconds(void);
-
-/* A moment on that clock; 0 is never. */
-static inline double deadline_after(double seconds) {
-    return seconds > 0 ? monotonic_seconds() + seconds : 0;
-}
-
-static inline double deadline_sooner(double first, double second) {
-    return first > 0 && second > 0 ? MIN(first, second) : MAX(first, second);
-}
-
-/* The timeout that makes poll() wait until a deadline. */
-int milliseconds_until(double deadline);
 
 /* Fails with ERROR_INTERRUPTED or ERROR_TIMEOUT if a wait should end now. */
 MUST_USE bool deadline_check(double deadline, Error *err);

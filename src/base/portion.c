@@ -1,6 +1,6 @@
 #include "base/portion.h"
 
-#include <time.h>
+#include "base/clock.h"
 
 enum { PARTS = 64, PROCESSOR_SECONDS = 3 };
 
@@ -17,12 +17,6 @@ bool portion_is_shared(void) {
 
 size_t portion_of(size_t whole) {
     return is_shared ? whole / PARTS : whole;
-}
-
-static double processor_seconds(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
 void portion_start_clock(void) {

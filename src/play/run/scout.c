@@ -1,10 +1,9 @@
 #include "play/run/scout.h"
 
+#include "base/clock.h"
 #include "base/rehearsal.h"
 #include "play/load/load.h"
 #include "play/run/loop.h"
-
-#include <time.h>
 
 enum { REQUEST_BYTES_LIMIT = 1 << 20, ATTEMPTS_PER_REQUEST = 4, INCLUDE_DEPTH_LIMIT = 16 };
 
@@ -75,12 +74,6 @@ bool scout_note_call(Scout *scout, Attempt *attempt, const Request *request, Val
 
 bool scout_knows_delegate(const Scout *scout, Str name) {
     return str_equal(scout->origin->delegate, name);
-}
-
-static double processor_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 /* By its place in its file, since an included step is loaded anew each time. */
