@@ -54,9 +54,7 @@ static bool take_term(Str *rest, unsigned __int128 *total) {
 
 bool duration_parse(Str text, int64_t *out, Error *err) {
     Str rest = text;
-    bool negative = str_take_prefix(&rest, S("-"));
-    if (!negative)
-        str_take_prefix(&rest, S("+"));
+    bool negative = str_take_sign(&rest);
     unsigned __int128 total = 0;
     bool valid = rest.len > 0;
     if (!str_is(rest, "0"))

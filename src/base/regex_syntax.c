@@ -22,12 +22,6 @@ static size_t count_leading(Str text, Str bytes) {
     return count;
 }
 
-static Str take(Str *rest, size_t count) {
-    Str taken = str_slice(*rest, 0, count);
-    *rest = str_skip(*rest, count);
-    return taken;
-}
-
 static size_t count_digits(Str text) {
     return count_leading(text, S("0123456789"));
 }
@@ -35,7 +29,7 @@ static size_t count_digits(Str text) {
 bool regex_take_numeric_escape(Str *rest, unsigned *number) {
     size_t octal_digits = count_leading(str_slice(*rest, 0, 3), S("01234567"));
     bool octal = rest->ptr[0] == '0' || octal_digits == 3;
-    Str digits = take(rest, octal ? octal_digits : count_digits(str_slice(*rest, 0, 2)));
+    Str digits = str_take(rest, octal ? octal_digits : count_digits(str_slice(*rest, 0, 2)));
     for (*number = 0; digits.len;)
         *number = *number * (octal ? 8 : 10) + (unsigned)(str_take_byte(&digits) - '0');
     return octal;
@@ -105,7 +99,7 @@ static bool translate_class(Translator *t, Error *err) {
 /* A brace that starts no repeat count is itself. */
 static void translate_brace(Translator *t) {
     Str rest = t->rest;
-    Str least = take(&rest, count_digits(rest));
+    Str least = str_take(&rest, count_digits(rest));
     bool has_comma = str_take_prefix(&rest, S(","));
     rest = str_skip(rest, count_digits(rest));
     if (!str_starts_with(rest, S("}")) || (!least.len && !has_comma))
@@ -116,7 +110,7 @@ static void translate_brace(Translator *t) {
 
 /* After "(?": flags for the group that this opens, or for the rest of the pattern. */
 static bool translate_flags(Translator *t, Error *err) {
-    Str flags = take(&t->rest, count_leading(t->rest, S("aimsux-")));
+    Str flags = str_take(&t->rest, count_leading(t->rest, S("aimsux-")));
     bool scoped = str_take_prefix(&t->rest, S(":"));
     if (!scoped && !(flags.len && str_take_prefix(&t->rest, S(")"))))
         return fail(err, "unknown extension ?%.*s", STR_ARG(str_slice(t->rest, 0, 2)));

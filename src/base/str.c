@@ -69,9 +69,19 @@ Str str_take_while(Str *rest, int (*accepts)(int byte)) {
     size_t length = 0;
     while (length < rest->len && accepts((unsigned char)rest->ptr[length]))
         length++;
-    Str taken = str_slice(*rest, 0, length);
-    *rest = str_skip(*rest, length);
-    return taken;
+    return str_take(rest, length);
+}
+
+bool str_consists_of(Str text, int (*accepts)(int byte)) {
+    return str_take_while(&text, accepts).len && !text.len;
+}
+
+int is_word_byte(int byte) {
+    return isalnum(byte) || byte == '_';
+}
+
+bool str_take_sign(Str *rest) {
+    return !str_take_prefix(rest, S("+")) && str_take_prefix(rest, S("-"));
 }
 
 bool str_cut(Str text, Str separator, Str *before, Str *after) {
@@ -124,6 +134,13 @@ StrList str_split(Arena *arena, Str text, Str separator) {
     }
     vec_push(arena, &parts, text);
     return parts;
+}
+
+StrList str_words(Arena *arena, Str text) {
+    StrList words = {0};
+    for (Str word; str_next_word(&text, &word);)
+        vec_push(arena, &words, word);
+    return words;
 }
 
 StrList lines_split(Arena *arena, Str text) {

@@ -86,11 +86,24 @@ static inline char str_take_byte(Str *rest) {
     return *rest->ptr++;
 }
 
+/* Takes `count` bytes off `*rest`, or all that it has. */
+static inline Str str_take(Str *rest, size_t count) {
+    Str taken = str_slice(*rest, 0, count);
+    *rest = str_skip(*rest, count);
+    return taken;
+}
+
 /* Each removes the affix from `*text` and says whether it was there. */
 bool str_take_prefix(Str *text, Str prefix);
 bool str_take_suffix(Str *text, Str suffix);
 /* Takes the bytes at the start of `*rest` that pass a test such as `isdigit`. */
 Str str_take_while(Str *rest, int (*accepts)(int byte));
+/* Whether there are bytes, and all pass such a test. */
+bool str_consists_of(Str text, int (*accepts)(int byte));
+/* Such a test: an ASCII letter, a digit or an underscore. */
+int is_word_byte(int byte);
+/* Takes a "+" or a "-", if there is one, and says whether it was a "-". */
+bool str_take_sign(Str *rest);
 /* Splits around the first `separator`. Without one, `before` is all and `after` is absent. */
 bool str_cut(Str text, Str separator, Str *before, Str *after);
 
@@ -103,6 +116,7 @@ Str str_trim_end(Str text);
 bool str_next_line(Str *rest, Str *line); /* without its "\n" or "\r\n" */
 bool str_next_word(Str *rest, Str *word); /* between runs of white space */
 StrList str_split(Arena *arena, Str text, Str separator);
+StrList str_words(Arena *arena, Str text);
 /* Each line keeps its "\n"; only the last may lack one. */
 StrList lines_split(Arena *arena, Str text);
 

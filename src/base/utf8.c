@@ -33,6 +33,12 @@ size_t utf8_length(Str text) {
     return length;
 }
 
+Str utf8_head(Str text, size_t size) {
+    while (size && size < text.len && (text.ptr[size] & 0xC0) == 0x80)
+        size--;
+    return str_slice(text, 0, size);
+}
+
 bool utf8_is_valid(Str text) {
     while (text.len)
         if (utf8_is_stray_byte(utf8_next(&text)))

@@ -10,6 +10,8 @@ void utf8_add(Buf *out, uint32_t code);
 /* Adds "\uXXXX", or two of them for a code point that needs a surrogate pair. */
 void utf16_add_escape(Buf *out, uint32_t code);
 size_t utf8_length(Str text);
+/* The first `size` bytes, without a character that they would cut in two. */
+Str utf8_head(Str text, size_t size);
 /* NUL-terminated. */
 Str utf8_reversed(Arena *arena, Str text);
 bool utf8_is_valid(Str text);

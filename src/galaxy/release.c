@@ -9,10 +9,7 @@
 #include <fnmatch.h>
 
 static bool is_identifier(Str text) {
-    for (size_t i = 0; i < text.len; i++)
-        if (!isalnum((unsigned char)text.ptr[i]) && text.ptr[i] != '_')
-            return false;
-    return text.len && !isdigit((unsigned char)text.ptr[0]);
+    return str_consists_of(text, is_word_byte) && !isdigit((unsigned char)text.ptr[0]);
 }
 
 bool collection_name_is_valid(Str name) {

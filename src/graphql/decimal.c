@@ -51,15 +51,11 @@ static Decimal normalized(Decimal decimal) {
     return decimal.digits.len ? decimal : (Decimal){.spelling = decimal.spelling};
 }
 
-static bool take_sign(Str *text) {
-    return !str_take_prefix(text, S("+")) && str_take_prefix(text, S("-"));
-}
-
 static bool read_exponent(Str text, int64_t *exponent) {
     *exponent = 0;
     if (!str_take_prefix(&text, S("e")) && !str_take_prefix(&text, S("E")))
         return !text.len;
-    bool negative = take_sign(&text);
+    bool negative = str_take_sign(&text);
     if (!str_to_int(str_take_while(&text, isdigit), 10, exponent) || *exponent > EXPONENT_LIMIT)
         return false;
     *exponent = negative ? -*exponent : *exponent;
@@ -67,7 +63,7 @@ static bool read_exponent(Str text, int64_t *exponent) {
 }
 
 const Value *decimal_parse(Arena *arena, Str text) {
-    Decimal decimal = {.negative = take_sign(&text)};
+    Decimal decimal = {.negative = str_take_sign(&text)};
     Str whole = str_take_while(&text, isdigit);
     Str fraction = str_take_prefix(&text, S(".")) ? str_take_while(&text, isdigit) : S("");
     if (whole.len + fraction.len == 0 || !read_exponent(text, &decimal.exponent))

@@ -5,10 +5,6 @@
 
 #include <ctype.h>
 
-static int is_variable_byte(int byte) {
-    return isalnum(byte) || byte == '_';
-}
-
 Str export_label(Arena *arena, ExportFormat format, Str name) {
     if (format != EXPORT_ENV)
         return name;
@@ -22,21 +18,17 @@ Str export_label(Arena *arena, ExportFormat format, Str name) {
     return buf_str(&label);
 }
 
-static bool consists_of(Str text, int (*accepts)(int byte)) {
-    return str_take_while(&text, accepts).len && !text.len;
-}
-
 static int needs_no_quotes(int byte) {
-    return is_variable_byte(byte) || str_has_byte(S("%+,-./:=@"), (char)byte);
+    return is_word_byte(byte) || str_has_byte(S("%+,-./:=@"), (char)byte);
 }
 
 /* sh and systemd agree on double quotes, and on what a backslash does within them. */
 static bool write_env(Buf *out, Str label, Str text, Error *err) {
-    if (!consists_of(label, is_variable_byte) || isdigit((unsigned char)*label.ptr))
+    if (!str_consists_of(label, is_word_byte) || isdigit((unsigned char)*label.ptr))
         return fail(err, "this is not the name of an environment variable");
     if (str_has_byte(text, '\0'))
         return fail(err, "an environment variable cannot hold a NUL byte");
-    const char *quote = consists_of(text, needs_no_quotes) ? "" : "\"";
+    const char *quote = str_consists_of(text, needs_no_quotes) ? "" : "\"";
     buf_format(out, "%.*s=%s", STR_ARG(label), quote);
     for (size_t i = 0; i < text.len; i++) {
         if (str_has_byte(S("\"\\$`"), text.ptr[i]))

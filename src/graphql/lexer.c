@@ -13,10 +13,6 @@ bool graphql_fail_at(Error *err, Str source, const char *place, const char *prob
     return fail(err, "line %zu, column %zu: %s", line, column, problem);
 }
 
-static int is_name_byte(int byte) {
-    return isalnum(byte) || byte == '_';
-}
-
 static int is_blank(int byte) {
     return byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r' || byte == ',';
 }
@@ -53,7 +49,7 @@ static bool take_number(Str *rest) {
         if (!str_take_while(rest, isdigit).len)
             return false;
     }
-    return !str_take_while(rest, is_name_byte).len && !str_starts_with(*rest, S("."));
+    return !str_take_while(rest, is_word_byte).len && !str_starts_with(*rest, S("."));
 }
 
 static bool take_escape(Str *rest) {
@@ -100,7 +96,7 @@ static const char *take_token(Str *rest, LexemeKind *kind) {
     if (*rest->ptr == '-' || isdigit((unsigned char)*rest->ptr))
         return take_number(rest) ? NULL : "this number is malformed";
     *kind = LEXEME_NAME;
-    return str_take_while(rest, is_name_byte).len ? NULL : "GraphQL has no use for this character";
+    return str_take_while(rest, is_word_byte).len ? NULL : "GraphQL has no use for this character";
 }
 
 bool graphql_lex(Arena *arena, Str source, const Lexeme **out, Error *err) {

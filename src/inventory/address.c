@@ -6,15 +6,8 @@
 
 static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-static bool consists_of(Str text, int (*is_member)(int)) {
-    for (size_t i = 0; i < text.len; i++)
-        if (!is_member((unsigned char)text.ptr[i]))
-            return false;
-    return text.len > 0;
-}
-
 static bool is_letter(Str text) {
-    return text.len == 1 && consists_of(text, isalpha);
+    return text.len == 1 && str_consists_of(text, isalpha);
 }
 
 /* Takes a well-formed "[begin:end]" or "[begin:end:step]" off `*rest`. */
@@ -22,10 +15,10 @@ static bool take_range(Str *rest) {
     Str after = *rest, inside, begin, end, step;
     if (!str_take_prefix(&after, S("[")) || !str_cut(after, S("]"), &inside, &after) ||
         !str_cut(inside, S(":"), &begin, &end) ||
-        (str_cut(end, S(":"), &end, &step) && !consists_of(step, isdigit)))
+        (str_cut(end, S(":"), &end, &step) && !str_consists_of(step, isdigit)))
         return false;
     if (!(is_letter(begin) && is_letter(end)) &&
-        !(consists_of(begin, isxdigit) && consists_of(end, isxdigit)))
+        !(str_consists_of(begin, isxdigit) && str_consists_of(end, isxdigit)))
         return false;
     *rest = after;
     return true;
@@ -59,7 +52,7 @@ bool address_parse(Str text, bool with_ranges, Address *out) {
     *out = (Address){.host = text};
     size_t colon = str_find_last(text, S(":"));
     int64_t port;
-    if (colon != STR_NOT_FOUND && consists_of(str_skip(text, colon + 1), isdigit) &&
+    if (colon != STR_NOT_FOUND && str_consists_of(str_skip(text, colon + 1), isdigit) &&
         str_to_int(str_skip(text, colon + 1), 10, &port)) {
         Str host = str_slice(text, 0, colon);
         if (is_host_name(host, with_ranges) ||

@@ -93,8 +93,7 @@ bool ini_next_line(Str *rest, Str *line) {
     while (end < rest->len && rest->ptr[end] != '\n' && rest->ptr[end] != '\r')
         end++;
     bool any = rest->len > 0;
-    *line = str_slice(*rest, 0, end);
-    *rest = str_skip(*rest, end);
+    *line = str_take(rest, end);
     str_take_prefix(rest, S("\r"));
     str_take_prefix(rest, S("\n"));
     return any;

@@ -120,12 +120,6 @@ Str keyvalue_unquote(Str text) {
     return quoted ? str_slice(text, 1, text.len - 1) : text;
 }
 
-static Value *string_like(Arena *arena, const Value *original, Str text) {
-    Value *string = value_string(arena, text);
-    string->pos = original->pos;
-    return original->flags & VALUE_TRUSTED ? value_trust(string) : string;
-}
-
 static void add_free_word(Buf *free_text, Str word) {
     if (free_text->len && free_text->ptr[free_text->len - 1] != '\n')
         buf_add_char(free_text, ' ');
@@ -155,12 +149,12 @@ bool keyvalue_parse(Arena *arena, const Value *string, const char *const *free_f
         else if (sign == STR_NOT_FOUND || (free_form_keys && !str_is_one_of(key, free_form_keys)))
             add_free_word(&free_text, written);
         else
-            map_put(
-                arena, map, string_like(arena, string, str_trim(key)),
-                string_like(arena, string, keyvalue_unquote(str_trim(str_skip(word, sign + 1)))));
+            map_put(arena, map, value_string_like(arena, string, str_trim(key)),
+                    value_string_like(arena, string,
+                                      keyvalue_unquote(str_trim(str_skip(word, sign + 1)))));
     }
     if (free_text.len)
-        map_set(arena, map, "_raw_params", string_like(arena, string, buf_str(&free_text)));
+        map_set(arena, map, "_raw_params", value_string_like(arena, string, buf_str(&free_text)));
     *out = map;
     return true;
 }

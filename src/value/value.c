@@ -74,6 +74,12 @@ Value *value_trust(Value *string) {
     return string;
 }
 
+Value *value_string_like(Arena *arena, const Value *original, Str text) {
+    Value *string = value_string(arena, text);
+    string->pos = original->pos;
+    return original->flags & VALUE_TRUSTED ? value_trust(string) : string;
+}
+
 /* The ciphertext follows the text's NUL. */
 Value *value_decrypted(Arena *arena, Str text, Str ciphertext) {
     Buf both = {.arena = arena};

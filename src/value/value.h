@@ -103,6 +103,8 @@ const Value *value_c_string(Arena *arena, const char *text);
 PRINTF_LIKE(2) Value *value_format(Arena *arena, const char *format, ...);
 /* Marks a new string as its author's text, and as a template if it has Jinja's delimiters. */
 Value *value_trust(Value *string);
+/* A copy of `text` with the position and the trust of the string that it was taken from. */
+Value *value_string_like(Arena *arena, const Value *original, Str text);
 /* A VALUE_DECRYPTED string, which remembers the vault that it came from. Both are copied. */
 Value *value_decrypted(Arena *arena, Str text, Str ciphertext);
 /* Absent for any other value. */

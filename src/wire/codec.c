@@ -97,8 +97,7 @@ typedef struct {
 static bool take_bytes(Reader *reader, uint64_t count, Str *bytes) {
     if (count > reader->rest.len)
         return fail(reader->err, "a message ends too early");
-    *bytes = str_slice(reader->rest, 0, count);
-    reader->rest = str_skip(reader->rest, count);
+    *bytes = str_take(&reader->rest, count);
     return true;
 }
 

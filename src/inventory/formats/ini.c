@@ -52,9 +52,7 @@ static Str take_group_name(Str *rest) {
     while (end < rest->len && !str_has_byte(S(":]"), rest->ptr[end]) &&
            !isspace((unsigned char)rest->ptr[end]))
         end++;
-    Str name = str_slice(*rest, 0, end);
-    *rest = str_skip(*rest, end);
-    return name;
+    return str_take(rest, end);
 }
 
 static bool is_line_end(Str rest) {

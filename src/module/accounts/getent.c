@@ -11,10 +11,7 @@ typedef struct {
 static StrList split_record(Arena *arena, Str line, const char *separator) {
     if (separator && *separator)
         return str_split(arena, line, str_from(separator));
-    StrList words = {0};
-    for (Str word; str_next_word(&line, &word);)
-        vec_push(arena, &words, word);
-    return words;
+    return str_words(arena, line);
 }
 
 /* A key with one record has its fields; a key with several has a list of them. */

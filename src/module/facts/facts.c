@@ -97,13 +97,6 @@ Str assignment_value(Arena *arena, Str text, const char *key) {
     return found;
 }
 
-StrList split_words(Arena *arena, Str text) {
-    StrList words = {0};
-    for (Str word; str_next_word(&text, &word);)
-        vec_push(arena, &words, word);
-    return words;
-}
-
 Str assignment_replace(Arena *arena, Str old, const char *key, const char *quote,
                        const char *value) {
     Str start = str_format(arena, "%s=", key);

@@ -52,7 +52,6 @@ Str assignment_read(Arena *arena, const char *path, const char *key);
 /* Such lines, with `key` set to `value` between two of `quote`. */
 Str assignment_replace(Arena *arena, Str old, const char *key, const char *quote,
                        const char *value);
-StrList split_words(Arena *arena, Str text);
 
 static inline Str text_or(Str text, Str fallback) {
     return text.len ? text : fallback;

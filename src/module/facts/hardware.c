@@ -44,7 +44,7 @@ void parse_processors(Facts *facts, Str text, bool on_xen) {
         else if (str_is(name, "flags"))
             flags = value;
     }
-    StrList flag_list = split_words(arena, flags);
+    StrList flag_list = str_words(arena, flags);
     if (flag_list.count)
         fact_set(facts, "flags", list_of_strings(arena, flag_list));
 

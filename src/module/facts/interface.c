@@ -45,7 +45,7 @@ static void describe_bridge(Facts *interface, const char *folder) {
 
 static void describe_bond(Facts *interface, const char *folder) {
     Arena *arena = interface->arena;
-    StrList members = split_words(arena, read_attribute(arena, folder, "slaves"));
+    StrList members = str_words(arena, read_attribute(arena, folder, "slaves"));
     fact_set_string(interface, "type", "bonding");
     fact_set(interface, "slaves", list_of_strings(arena, members));
     for (const char *const *name = WORDS("mode", "miimon", "lacp_rate", "primary"); *name; name++)

@@ -92,7 +92,7 @@ static void collect_systemd(Facts *facts) {
     int64_t version;
     if (!str_next_line(&output, &title))
         return;
-    StrList words = split_words(facts->arena, title);
+    StrList words = str_words(facts->arena, title);
     if (words.count < 2 || !str_to_int(words.items[1], 10, &version))
         return;
     str_next_line(&output, &features);

@@ -78,7 +78,7 @@ static bool read_table(Listing *listing, const char *path) {
         return text.len;
     vec_push(arena, &listing->sources_read, real);
     for (Str rest = text, line; str_next_line(&rest, &line);) {
-        StrList columns = split_words(arena, line);
+        StrList columns = str_words(arena, line);
         if (columns.count <= MOUNT_OPTIONS || columns.items[0].ptr[0] == '#')
             continue;
         for (size_t i = 0; i < columns.count; i++)

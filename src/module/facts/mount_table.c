@@ -22,7 +22,7 @@ ActiveMountList active_mounts(Arena *arena) {
     Str rest = file_read_optional(arena, "/proc/self/mountinfo");
     for (Str line, head, tail; str_next_line(&rest, &line);) {
         str_cut(line, S(" - "), &head, &tail);
-        StrList before = split_words(arena, head), after = str_split(arena, tail, S(" "));
+        StrList before = str_words(arena, head), after = str_split(arena, tail, S(" "));
         if (before.count > POINT && after.count > DEVICE_AFTER_DASH)
             vec_push(arena, &mounts,
                      (ActiveMount){.device = mount_unescape(arena, after.items[DEVICE_AFTER_DASH]),

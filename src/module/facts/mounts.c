@@ -29,7 +29,7 @@ static const Value *visible_mounts(Arena *arena) {
     Value *lines = map_new(arena);
     Str rest = file_read_optional(arena, "/proc/self/mounts");
     for (Str line; str_next_line(&rest, &line);) {
-        StrList fields = split_words(arena, line);
+        StrList fields = str_words(arena, line);
         if (fields.count <= MOUNT_OPTIONS || str_is(fields.items[MOUNT_TYPE], "none"))
             continue;
         Str device = fields.items[MOUNT_DEVICE];
@@ -46,7 +46,7 @@ void collect_mounts(Facts *facts) {
     ProbeList probes = {0};
     double deadline = monotonic_seconds() + facts->timeout;
     for (size_t i = 0; i < lines->count; i++) {
-        StrList fields = split_words(arena, lines->entries[i].value->text);
+        StrList fields = str_words(arena, lines->entries[i].value->text);
         Str device = mount_unescape(arena, fields.items[MOUNT_DEVICE]);
         Str point = mount_unescape(arena, fields.items[MOUNT_POINT]),
             options = mount_unescape(arena, fields.items[MOUNT_OPTIONS]);

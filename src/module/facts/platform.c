@@ -13,7 +13,7 @@
 static bool next_host(Arena *arena, Str *hosts, StrList *words) {
     for (Str line, comment; str_next_line(hosts, &line);) {
         str_cut(line, S("#"), &line, &comment);
-        *words = split_words(arena, line);
+        *words = str_words(arena, line);
         if (words->count >= 2)
             return true;
     }

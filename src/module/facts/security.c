@@ -52,7 +52,7 @@ static const char capability_names[] =
 static Str describe_capabilities(Arena *arena) {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
-    StrList names = split_words(arena, str_from(capability_names)), held = {0}, missing = {0};
+    StrList names = str_words(arena, str_from(capability_names)), held = {0}, missing = {0};
     size_t count = (size_t)read_number(arena, "/proc/sys/kernel", "cap_last_cap", INT32_MAX) + 1;
     if (count > names.count || syscall(SYS_capget, &header, sets) < 0)
         return (Str){0};
@@ -103,7 +103,7 @@ static void collect_host_keys(Facts *facts) {
     for (; *folder && facts->map->count == before; folder++) {
         for (const char *const *kind = WORDS("dsa", "rsa", "ecdsa", "ed25519"); *kind; kind++) {
             const char *file = str_format(arena, "ssh_host_%s_key.pub", *kind).ptr;
-            StrList words = split_words(arena, read_attribute(arena, *folder, file));
+            StrList words = str_words(arena, read_attribute(arena, *folder, file));
             if (words.count < 2)
                 continue;
             const char *name = str_format(arena, "ssh_host_key_%s_public", *kind).ptr;

@@ -58,7 +58,7 @@ void parse_resolver_settings(Facts *facts, Str text) {
     Facts dns = fact_group(facts, "dns");
     for (Str line, keyword; str_next_line(&text, &line);) {
         str_next_word(&line, &keyword);
-        StrList words = split_words(arena, line);
+        StrList words = str_words(arena, line);
         const char *name;
         if (str_is(keyword, "nameserver")) {
             list_extend(arena, fact_list(&dns, "nameservers"), list_of_strings(arena, words));

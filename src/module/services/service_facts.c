@@ -62,7 +62,7 @@ static void add_openrc_scripts(Facts *services) {
 static void add_loaded_units(Facts *services, Str listing) {
     enum { NAME, LOAD_STATE, ACTIVE_STATE, SUB_STATE };
     for (Str line; str_next_line(&listing, &line);) {
-        StrList fields = split_words(services->arena, line);
+        StrList fields = str_words(services->arena, line);
         if (fields.count <= SUB_STATE)
             continue;
         Facts service =

@@ -116,9 +116,9 @@ static bool ensure_persistence(Task *task, const Modprobe *wanted, Error *err) {
     Arena *arena = task->arena;
     const char *name = wanted->name;
     bool absent = wanted->persistent == PERSISTENT_ABSENT;
-    Mentions loads = {LOAD_FOLDER, .start = split_words(arena, str_from(name))};
+    Mentions loads = {LOAD_FOLDER, .start = str_words(arena, str_from(name))};
     Mentions options = {OPTIONS_FOLDER,
-                        .start = split_words(arena, str_format(arena, "options %s", name))};
+                        .start = str_words(arena, str_format(arena, "options %s", name))};
     if (!visit_mentions(task, &loads, absent, NULL, err) ||
         !visit_mentions(task, &options, absent, NULL, err))
         return false;
@@ -126,7 +126,7 @@ static bool ensure_persistence(Task *task, const Modprobe *wanted, Error *err) {
         return true;
     if (!loads.found && !replace_mentions(task, &loads, name, str_format(arena, "%s\n", name), err))
         return false;
-    StrList parameters = split_words(arena, str_from(wanted->params));
+    StrList parameters = str_words(arena, str_from(wanted->params));
     if (has_all(options.rest, parameters) && has_all(parameters, options.rest))
         return true;
     Buf text = {.arena = arena};

@@ -21,5 +21,5 @@ bool require_plain_name(const char *parameter, const char *value, Error *err) {
 }
 
 StrList uncommented_words(Arena *arena, Str line) {
-    return split_words(arena, str_slice(line, 0, str_find(line, S("#"))));
+    return str_words(arena, str_slice(line, 0, str_find(line, S("#"))));
 }

@@ -25,7 +25,7 @@ static const char *kernel_path(Arena *arena, Str name) {
 }
 
 static Str single_spaced(Arena *arena, Str text) {
-    return str_join(arena, split_words(arena, text), S(" "));
+    return str_join(arena, str_words(arena, text), S(" "));
 }
 
 static Str wanted_value(Arena *arena, const char *given) {

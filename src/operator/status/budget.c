@@ -1,5 +1,6 @@
 #include "operator/status/budget.h"
 
+#include "base/utf8.h"
 #include "value/json.h"
 
 enum {
@@ -40,9 +41,7 @@ size_t budget_for_message(const Plan *plan) {
 Str budget_cut(Arena *arena, Str text, size_t limit) {
     if (text.len <= limit)
         return text;
-    for (limit -= sizeof "..."; limit && (text.ptr[limit] & 0xC0) == 0x80;)
-        limit--;
-    return str_format(arena, "%.*s...", STR_ARG(str_slice(text, 0, limit)));
+    return str_format(arena, "%.*s...", STR_ARG(utf8_head(text, limit - sizeof "...")));
 }
 
 static bool is_read(const Plan *plan, size_t index, Str output) {

@@ -158,10 +158,7 @@ static Str storable_message(Job *job, Str message) {
     message = job_sanitize(job, job->arena, message);
     if (message.len <= JOB_MESSAGE_LIMIT)
         return message;
-    size_t end = JOB_MESSAGE_LIMIT;
-    while ((message.ptr[end] & 0xC0) == 0x80)
-        end--;
-    return str_format(job->arena, "%.*s...", STR_ARG(str_slice(message, 0, end)));
+    return str_format(job->arena, "%.*s...", STR_ARG(utf8_head(message, JOB_MESSAGE_LIMIT)));
 }
 
 /* A masked output would reach later actions as a wrong value, so it is left out instead. */

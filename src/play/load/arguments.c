@@ -80,12 +80,6 @@ static bool add_args(Arena *arena, Step *task, const Value *given, Value *args, 
                        task->action->text.ptr, value_type_name(given));
 }
 
-static const Value *part_of(Arena *arena, const Value *whole, Str part) {
-    Value *value = value_string(arena, part);
-    value->pos = whole->pos;
-    return whole->flags & VALUE_TRUSTED ? value_trust(value) : value;
-}
-
 /* "NAME ARGUMENTS", where the name may be a template with spaces in it. */
 static bool read_action_line(Arena *arena, Step *task, const Value *line, Value *args, Error *err) {
     if (line->kind != VALUE_STRING || !str_trim(line->text).len)
@@ -94,8 +88,9 @@ static bool read_action_line(Arena *arena, Step *task, const Value *line, Value 
     size_t closed = str_starts_with(text, S("{{")) ? str_find(text, S("}}")) : 0;
     rest = str_skip(rest, closed == STR_NOT_FOUND ? 0 : closed);
     str_next_word(&rest, &word);
-    task->action = part_of(arena, line, str_slice(text, 0, text.len - rest.len));
-    return add_text_args(arena, task, part_of(arena, line, str_trim_start(rest)), args, err);
+    task->action = value_string_like(arena, line, str_slice(text, 0, text.len - rest.len));
+    return add_text_args(arena, task, value_string_like(arena, line, str_trim_start(rest)), args,
+                         err);
 }
 
 static bool read_action_keyword(Arena *arena, Step *task, const Value *given, Value *args,

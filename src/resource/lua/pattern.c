@@ -55,9 +55,7 @@ static Str take_item(Match *match, Str *pattern) {
         luaL_error(match->lua, "malformed pattern (%s)",
                    pattern->ptr[0] == '%' ? "ends with '%'" : "missing ']'");
     spend(match, length);
-    Str item = str_slice(*pattern, 0, length);
-    *pattern = str_skip(*pattern, length);
-    return item;
+    return str_take(pattern, length);
 }
 
 static bool item_has(Str item, char byte) {

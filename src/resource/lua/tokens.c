@@ -35,17 +35,11 @@ static size_t comment_length(Arena *arena, Str text) {
     return length + bracket;
 }
 
-static Str take(Str *rest, size_t length) {
-    Str taken = str_slice(*rest, 0, length);
-    *rest = str_skip(*rest, length);
-    return taken;
-}
-
 static Str take_space(Arena *arena, Str *rest) {
     Str after = str_trim_start(*rest);
     while (str_starts_with(after, S("--")))
         after = str_trim_start(str_skip(after, comment_length(arena, after)));
-    return take(rest, rest->len - after.len);
+    return str_take(rest, rest->len - after.len);
 }
 
 static Str take_quoted(Arena *arena, Str *rest) {
@@ -92,14 +86,14 @@ static Token take_token(Arena *arena, Str *rest) {
     if (!rest->len)
         return (Token){TOKEN_END, space};
     if (length)
-        return (Token){TOKEN_STRING, space, take(rest, length)};
+        return (Token){TOKEN_STRING, space, str_take(rest, length)};
     if (first == '"' || first == '\'')
         return (Token){TOKEN_STRING, space, take_quoted(arena, rest)};
     if (isdigit(first) || (first == '.' && isdigit(byte_at(*rest, 1))))
-        return (Token){TOKEN_NUMBER, space, take(rest, number_length(*rest))};
+        return (Token){TOKEN_NUMBER, space, str_take(rest, number_length(*rest))};
     while (is_name_byte(byte_at(*rest, length)))
         length++;
-    Str text = take(rest, length ? length : symbol_length(*rest));
+    Str text = str_take(rest, length ? length : symbol_length(*rest));
     return (Token){length && !str_is_one_of(text, keywords) ? TOKEN_NAME : TOKEN_SYMBOL, space,
                    text};
 }

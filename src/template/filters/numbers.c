@@ -38,9 +38,7 @@ static int64_t take_base_prefix(Str *digits, int64_t base) {
 /* Python's int(text, base), or NULL. */
 static const Value *parse_integer(Arena *arena, Str text, int64_t base) {
     Str digits = number_text(arena, text, isalnum);
-    bool negative = str_take_prefix(&digits, S("-"));
-    if (!negative)
-        str_take_prefix(&digits, S("+"));
+    bool negative = str_take_sign(&digits);
     base = take_base_prefix(&digits, base);
     Value *integer = value_int(arena, 0);
     if (base < 2 || base > 36 || !digits.len || !isalnum((unsigned char)digits.ptr[0]))

@@ -96,9 +96,7 @@ static Str take_until(Str *rest, const char *stops) {
     size_t length = 0;
     while (length < rest->len && !(rest->ptr[length] && strchr(stops, rest->ptr[length])))
         length++;
-    Str taken = str_slice(*rest, 0, length);
-    *rest = str_skip(*rest, length);
-    return taken;
+    return str_take(rest, length);
 }
 
 static const Value *as_key(Arena *arena, Str name) {

@@ -20,14 +20,9 @@ static int take_base(Str *digits) {
     return 10;
 }
 
-/* Whether it was a minus. */
-static bool take_sign(Str *text) {
-    return !str_take_prefix(text, S("+")) && str_take_prefix(text, S("-"));
-}
-
 /* An underscore may stand between digits, or between a prefix and a digit. */
 static bool underscores_are_placed(Str text) {
-    take_sign(&text);
+    str_take_sign(&text);
     int base = take_base(&text);
     int (*is_digit)(int) = base == 16 ? isxdigit : isdigit;
     for (size_t i = 0; i < text.len; i++)
@@ -55,7 +50,7 @@ static bool parse_magnitude(Str text, uint64_t *out) {
 }
 
 bool go_parse_int(Str text, int64_t *out) {
-    bool is_negative = take_sign(&text);
+    bool is_negative = str_take_sign(&text);
     uint64_t magnitude;
     if (!parse_magnitude(text, &magnitude) || magnitude > (uint64_t)INT64_MAX + is_negative)
         return false;
@@ -66,7 +61,7 @@ bool go_parse_int(Str text, int64_t *out) {
 /* Rules out what only C's strtod takes. */
 static bool may_be_float(Str text) {
     Str digits = text;
-    take_sign(&digits);
+    str_take_sign(&digits);
     if (!digits.len || !underscores_are_placed(text))
         return false;
     if (tolower((uint8_t)digits.ptr[0]) == 'n')

@@ -142,10 +142,8 @@ static const Value *parse_name(Parser *p) {
     Str inside;
     if (sees(p, "\""))
         return take_quoted(p, &inside) ? json_string(p, inside) : NULL;
-    size_t length = 0;
-    while (length < p->rest.len &&
-           (isalnum((unsigned char)p->rest.ptr[length]) || p->rest.ptr[length] == '_'))
-        length++;
+    Str ahead = p->rest;
+    size_t length = str_take_while(&ahead, is_word_byte).len;
     if (length == 0 || isdigit((unsigned char)p->rest.ptr[0]))
         return expected(p, "a name");
     return value_string(p->arena, advance(p, length));

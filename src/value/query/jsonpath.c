@@ -44,9 +44,7 @@ static Str take_word(Parser *parser, const char *others) {
         if (!isalnum(byte) && isascii(byte) && !str_has_byte(str_from(others), (char)byte))
             break;
     }
-    Str word = str_slice(parser->rest, 0, length);
-    parser->rest = str_skip(parser->rest, length);
-    return word;
+    return str_take(&parser->rest, length);
 }
 
 static bool parse_literal(Parser *parser, const Value **out) {

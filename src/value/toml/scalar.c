@@ -133,9 +133,7 @@ static bool take_mark(Str *rest, const char *marks, Buf *digits) {
 }
 
 static bool take_decimal(Arena *arena, Str *rest, Buf *digits, Value *value) {
-    bool negative = str_take_prefix(rest, S("-"));
-    if (!negative)
-        str_take_prefix(rest, S("+"));
+    bool negative = str_take_sign(rest);
     if (str_starts_with(*rest, S("inf")) || str_starts_with(*rest, S("nan"))) {
         buf_add(digits, str_slice(*rest, 0, 3));
         *rest = str_skip(*rest, 3);

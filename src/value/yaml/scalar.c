@@ -15,9 +15,7 @@ static Str take_run(Str *rest, const char *set, size_t most) {
     size_t length = 0;
     while (length < MIN(most, rest->len) && rest->ptr[length] && strchr(set, rest->ptr[length]))
         length++;
-    Str run = str_slice(*rest, 0, length);
-    *rest = str_skip(*rest, length);
-    return run;
+    return str_take(rest, length);
 }
 
 static bool take_one(Str *rest, const char *set) {

@@ -6,11 +6,9 @@
 
 int64_t sprig_parse_decimal(Str text) {
     Str rest = text;
-    bool negative = str_take_prefix(&rest, S("-"));
-    if (!negative)
-        str_take_prefix(&rest, S("+"));
+    bool negative = str_take_sign(&rest);
     int64_t number;
-    if (!str_take_while(&rest, isdigit).len || rest.len)
+    if (!str_consists_of(rest, isdigit))
         return 0;
     return str_to_int(text, 10, &number) ? number : negative ? INT64_MIN : INT64_MAX;
 }

@@ -19,10 +19,6 @@ GO_FUNCTION(sprig_env) = {
     .summary = "A variable of the controller's environment, or empty text.",
 };
 
-static int is_name_byte(int byte) {
-    return isalnum(byte) || byte == '_';
-}
-
 /* Takes what follows a dollar sign. False if that sign stands for itself. */
 static bool take_name(Str *rest, Str *name) {
     if (str_take_prefix(rest, S("{"))) {
@@ -36,7 +32,7 @@ static bool take_name(Str *rest, Str *name) {
         *rest = str_skip(*rest, 1);
         return true;
     }
-    *name = str_take_while(rest, is_name_byte);
+    *name = str_take_while(rest, is_word_byte);
     return name->len > 0;
 }
 

@@ -29,10 +29,6 @@ static int is_octal(int byte) {
     return byte >= '0' && byte <= '7';
 }
 
-static int is_name_byte(int byte) {
-    return isalnum(byte) || byte == '_';
-}
-
 /* Takes from `fewest` to `most` digits that spell a character. */
 static bool take_code(Str *rest, int base, size_t fewest, size_t most, uint32_t *code) {
     Str ahead = str_slice(*rest, 0, most),
@@ -155,7 +151,7 @@ static bool translate_group(Translator *translator, bool *multiline, int depth) 
     Str *rest = &translator->rest, name = {0};
     bool inner_multiline = *multiline, opens_group = true;
     if (str_take_prefix(rest, S("?P<"))) {
-        name = str_take_while(rest, is_name_byte);
+        name = str_take_while(rest, is_word_byte);
         if (!name.len || !str_take_prefix(rest, S(">")))
             return fail(translator->err, "invalid name of a group");
     }

@@ -19,26 +19,20 @@ static int64_t big_endian(Str bytes) {
     return (int64_t)number;
 }
 
-static Str take_bytes(Str *rest, size_t count) {
-    Str taken = str_slice(*rest, 0, count);
-    *rest = str_skip(*rest, count);
-    return taken;
-}
-
 static bool take_block(Str *file, size_t time_size, Transitions *out) {
     if (file->len < HEADER_SIZE || !str_starts_with(*file, S("TZif")))
         return false;
     enum { UNIVERSAL_FLAGS, STANDARD_FLAGS, LEAPS, TIMES, TYPES, NAME_BYTES, COUNTS };
-    Str header = str_skip(take_bytes(file, HEADER_SIZE), COUNTS_AT);
+    Str header = str_skip(str_take(file, HEADER_SIZE), COUNTS_AT);
     size_t counts[COUNTS];
     for (size_t i = 0; i < COUNTS; i++)
-        counts[i] = (uint32_t)big_endian(take_bytes(&header, 4));
-    out->times = take_bytes(file, counts[TIMES] * time_size);
-    out->type_of_time = take_bytes(file, counts[TIMES]);
-    out->types = take_bytes(file, counts[TYPES] * TYPE_SIZE);
-    out->names = take_bytes(file, counts[NAME_BYTES]);
-    take_bytes(file,
-               counts[LEAPS] * (time_size + 4) + counts[STANDARD_FLAGS] + counts[UNIVERSAL_FLAGS]);
+        counts[i] = (uint32_t)big_endian(str_take(&header, 4));
+    out->times = str_take(file, counts[TIMES] * time_size);
+    out->type_of_time = str_take(file, counts[TIMES]);
+    out->types = str_take(file, counts[TYPES] * TYPE_SIZE);
+    out->names = str_take(file, counts[NAME_BYTES]);
+    str_take(file,
+             counts[LEAPS] * (time_size + 4) + counts[STANDARD_FLAGS] + counts[UNIVERSAL_FLAGS]);
     return file->len > 0;
 }
 
@@ -115,7 +109,7 @@ static Zone zone_by_rule(Str rule, int64_t seconds) {
 
 static Zone zone_by_table(Transitions table, Str rule, int64_t seconds) {
     size_t type = 0;
-    while (table.type_of_time.len && big_endian(take_bytes(&table.times, TIME_SIZE)) <= seconds)
+    while (table.type_of_time.len && big_endian(str_take(&table.times, TIME_SIZE)) <= seconds)
         type = (uint8_t)str_take_byte(&table.type_of_time);
     if (!table.type_of_time.len && rule.len)
         return zone_by_rule(rule, seconds);
