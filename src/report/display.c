@@ -1,6 +1,7 @@
 #include "report/display.h"
 
 #include "base/accounts.h"
+#include "base/escape.h"
 #include "base/excerpt.h"
 #include "base/file.h"
 #include "base/rehearsal.h"
@@ -86,28 +87,6 @@ static void lock(void) {
 
 static void unlock(void) {
     pthread_mutex_unlock(&display.lock);
-}
-
-static bool is_plain(char byte) {
-    return (byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\t';
-}
-
-void printable_add(Buf *out, Str text) {
-    enum { LAST_CONTROL = 0x9F };
-    while (text.len) {
-        size_t plain = 0;
-        while (plain < text.len && is_plain(text.ptr[plain]))
-            plain++;
-        buf_add(out, str_slice(text, 0, plain));
-        text = str_skip(text, plain);
-        if (!text.len)
-            return;
-        uint32_t code = utf8_next(&text);
-        if (code > LAST_CONTROL && !utf8_is_stray_byte(code))
-            utf8_add(out, code);
-        else if (code != '\r' || !str_starts_with(text, S("\n")))
-            buf_format(out, "\\u%04x", code);
-    }
 }
 
 /* A reader that has gone, as after `| head`, must not stop a run halfway through its changes. */

@@ -47,6 +47,3 @@ void display_status(Str text);
 /* The same with any number of lines below `display_rows`. */
 void display_panel(const Span *lines, size_t count);
 size_t display_rows(void);
-
-/* Adds `text` with its control characters and invalid bytes escaped. */
-void printable_add(Buf *out, Str text);

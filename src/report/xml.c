@@ -1,6 +1,6 @@
 #include "report/xml.h"
 
-#include "report/display.h"
+#include "base/escape.h"
 
 /* XML cannot hold control characters, U+FFFE or U+FFFF, even as references. */
 void xml_add_text(Buf *out, Str text) {

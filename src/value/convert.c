@@ -1,5 +1,6 @@
 #include "value/convert.h"
 
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "value/bigint.h"
 
@@ -100,11 +101,7 @@ static void write_quoted(Buf *out, Str text) {
         else if (code == '\n' || code == '\r' || code == '\t')
             buf_add_c(out, code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t");
         else
-            buf_format(out,
-                       code < 0x100     ? "\\x%02x"
-                       : code < 0x10000 ? "\\u%04x"
-                                        : "\\U%08x",
-                       code);
+            escape_add_hex(out, code);
     }
     buf_add_char(out, quote);
 }

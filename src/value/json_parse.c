@@ -1,5 +1,6 @@
 #include "value/json.h"
 
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "value/bigint.h"
 
@@ -67,12 +68,7 @@ static void skip_space(Parser *parser) {
 
 /* Reads the "\uXXXX" that `text` starts with. */
 static bool read_code_unit(Str text, uint32_t *unit) {
-    Value number = {0};
-    if (text.len < 6 || !str_starts_with(text, S("\\u")) ||
-        !integer_from_digits(NULL, str_slice(text, 2, 6), 16, false, &number))
-        return false;
-    *unit = (uint32_t)number.integer;
-    return true;
+    return str_take_prefix(&text, S("\\u")) && escape_take_digits(&text, 16, 4, 4, unit);
 }
 
 static bool parse_escape(Parser *parser, Buf *text) {

@@ -1,8 +1,8 @@
 #include "value/keyvalue.h"
 
 #include "base/credentials.h"
+#include "base/escape.h"
 #include "base/utf8.h"
-#include "value/bigint.h"
 
 /* A word keeps the extra spaces and the line break that follow it, so that joining the words of
  * free-form text gives that text back. */
@@ -77,31 +77,13 @@ static bool split_words(Splitter *splitter, Str text) {
     return !is_nested(splitter);
 }
 
-/* Takes one of Python's escapes off `*rest`, which follows a backslash. */
-static bool take_escape(Str *rest, uint32_t *code) {
-    static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
-    char kind = rest->len ? rest->ptr[0] : '\0';
-    const char *letter = memchr(letters, kind, sizeof letters - 1);
-    size_t width = kind == 'x' ? 2 : kind == 'u' ? 4 : kind == 'U' ? 8 : 0;
-    Value number = {0};
-    if (letter)
-        *code = (uint32_t)meanings[letter - letters];
-    else if (rest->len > width &&
-             integer_from_digits(NULL, str_slice(*rest, 1, width + 1), 16, false, &number) &&
-             number.integer <= 0x10FFFF)
-        *code = (uint32_t)number.integer;
-    else
-        return false;
-    *rest = str_skip(*rest, width + 1);
-    return true;
-}
-
 Str keyvalue_unescape(Arena *arena, Str rest) {
     Buf out = {.arena = arena};
     Str literal;
     for (uint32_t code; str_cut(rest, S("\\"), &literal, &rest);) {
         buf_add(&out, literal);
-        utf8_add(&out, take_escape(&rest, &code) ? code : '\\');
+        bool is_escape = escape_take_letter(&rest, &code) || escape_take_hex(&rest, &code);
+        utf8_add(&out, is_escape ? code : '\\');
     }
     buf_add(&out, literal);
     return buf_str(&out);

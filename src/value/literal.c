@@ -1,7 +1,6 @@
 #include "value/literal.h"
 
-#include "base/encoding.h"
-#include "base/utf8.h"
+#include "base/escape.h"
 #include "value/bigint.h"
 
 #include <ctype.h>
@@ -27,40 +26,6 @@ static void skip_space(Parser *parser) {
 static bool take(Parser *parser, const char *token) {
     skip_space(parser);
     return str_take_prefix(&parser->rest, str_from(token));
-}
-
-/* Takes from `least` to `most` digits. */
-static bool take_code(Str *rest, int base, size_t least, size_t most, uint32_t *code) {
-    size_t count = 0;
-    for (*code = 0; count < most && rest->len; count++) {
-        int digit = hex_digit_value(rest->ptr[0]);
-        if (digit < 0 || digit >= base)
-            break;
-        *code = *code * (uint32_t)base + (uint32_t)digit;
-        str_take_byte(rest);
-    }
-    return count >= least && *code <= 0x10FFFF;
-}
-
-static bool read_escape(Str *rest, Buf *text) {
-    static const char letters[] = "\\'\"abfnrtv", bytes[] = "\\'\"\a\b\f\n\r\t\v";
-    uint32_t code;
-    if (take_code(rest, 8, 1, 3, &code)) {
-        utf8_add(text, code);
-        return true;
-    }
-    char letter = str_take_byte(rest);
-    size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
-    const char *simple = letter ? strchr(letters, letter) : NULL;
-    if (digits && !take_code(rest, 16, digits, digits, &code))
-        return false;
-    if (digits)
-        utf8_add(text, code);
-    else if (simple)
-        buf_add_char(text, bytes[simple - letters]);
-    else if (letter != '\n')
-        buf_format(text, "\\%c", letter);
-    return true;
 }
 
 /* The length of the letters before a string's opening quote, or -1 if no string starts here. */
@@ -90,7 +55,7 @@ static bool read_quoted(Str *rest, Buf *text) {
             buf_add_char(text, byte);
         if (byte == '\\' && raw)
             buf_add_char(text, str_take_byte(rest));
-        if (byte == '\\' && !raw && !read_escape(rest, text))
+        if (byte == '\\' && !raw && !escape_take_python(rest, text))
             return false;
     }
     return true;

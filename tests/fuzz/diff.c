@@ -1,5 +1,5 @@
 #include "base/diff.h"
-#include "report/display.h"
+#include "base/escape.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

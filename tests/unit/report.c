@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "base/diff.h"
+#include "base/escape.h"
 #include "base/wrap.h"
 #include "report/display.h"
 

@@ -1,4 +1,5 @@
 /* string.format, which in gopher-lua follows Go and takes any argument for any verb. */
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "resource/lua/sandbox.h"
 
@@ -44,20 +45,9 @@ static void add_padded(Buf *out, const Directive *directive, Str text) {
 }
 
 static void add_quoted(lua_State *lua, Buf *out, Str text) {
-    static const char special[] = "\a\b\f\n\r\t\v\\\"", letters[] = "abfnrtv\\\"";
     buf_add_char(out, '"');
-    for (; text.len; sandbox_check(lua)) {
-        uint32_t code = utf8_next(&text);
-        const char *found = code && code < 0x80 ? strchr(special, (int)code) : NULL;
-        if (found)
-            buf_format(out, "\\%c", letters[found - special]);
-        else if (utf8_is_printable(code))
-            utf8_add(out, code);
-        else if (code < 0x80 || utf8_is_stray_byte(code))
-            buf_format(out, "\\x%02x", code & 0xFF);
-        else
-            buf_format(out, code > 0xFFFF ? "\\U%08x" : "\\u%04x", code);
-    }
+    for (; text.len; sandbox_check(lua))
+        escape_add_go(out, utf8_next(&text), '"', false);
     buf_add_char(out, '"');
 }
 

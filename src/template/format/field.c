@@ -1,5 +1,6 @@
 #include "template/format/field.h"
 
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "template/text.h"
 #include "value/convert.h"
@@ -29,12 +30,10 @@ Str field_convert(Arena *arena, const Value *value, char conversion) {
     Buf out = {.arena = arena};
     while (text.len) {
         uint32_t code = utf8_next(&text);
-        buf_format(&out,
-                   code < 0x80      ? "%c"
-                   : code < 0x100   ? "\\x%02x"
-                   : code < 0x10000 ? "\\u%04x"
-                                    : "\\U%08x",
-                   code);
+        if (code < 0x80)
+            buf_add_char(&out, (char)code);
+        else
+            escape_add_hex(&out, code);
     }
     return buf_str(&out);
 }

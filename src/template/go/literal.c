@@ -1,5 +1,6 @@
 #include "template/go/literal.h"
 
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "template/go/complex.h"
 
@@ -82,31 +83,14 @@ bool go_parse_float(Str text, double *out) {
     return end == plain.ptr + plain.len && !(errno == ERANGE && isinf(*out));
 }
 
-static bool take_digits(Str *rest, size_t count, int base, uint32_t *code) {
-    Str digits = str_slice(*rest, 0, count);
-    int64_t number = 0;
-    *rest = str_skip(*rest, count);
-    for (size_t i = 0; i < count; i++)
-        if (i >= digits.len || !isxdigit((uint8_t)digits.ptr[i]))
-            return false;
-    bool is_number = str_to_int(digits, base, &number);
-    *code = (uint32_t)number;
-    return is_number;
-}
-
 /* What follows a backslash. `is_byte` says that it is one byte, and no code point. */
 static bool take_escape(Str *rest, char quote, uint32_t *code, bool *is_byte) {
     *is_byte = isdigit((uint8_t)rest->ptr[0]) || rest->ptr[0] == 'x';
-    if (isdigit((uint8_t)rest->ptr[0]))
-        return take_digits(rest, 3, 8, code) && *code <= UINT8_MAX;
-    size_t named = str_find(S("abfnrtv\\"), str_slice(*rest, 0, 1));
-    char letter = str_take_byte(rest);
-    if (letter == 'x')
-        return take_digits(rest, 2, 16, code);
-    if (letter == 'u' || letter == 'U')
-        return take_digits(rest, letter == 'u' ? 4 : 8, 16, code) && go_valid_rune(*code) == *code;
-    *code = (uint8_t)(named == STR_NOT_FOUND ? quote : "\a\b\f\n\r\t\v\\"[named]);
-    return named != STR_NOT_FOUND || letter == quote;
+    if (escape_take_digits(rest, 8, 3, 3, code))
+        return *code <= UINT8_MAX;
+    if (escape_take_hex(rest, code))
+        return go_valid_rune(*code) == *code;
+    return escape_take_letter(rest, code) && *code != (quote == '"' ? '\'' : '"');
 }
 
 static bool take_character(Str *rest, char quote, uint32_t *code, bool *is_byte) {

@@ -1,5 +1,6 @@
 #include "template/jinja/lexer.h"
 
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "config/project.h"
 #include "template/text.h"
@@ -49,50 +50,15 @@ static bool starts_line(const Lexer *lexer, const char *at) {
     return at == lexer->source.ptr || at[-1] == '\n';
 }
 
-static bool take_code(Str *rest, int letter, uint32_t *code, Error *err) {
-    size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : 8;
-    int64_t number;
-    if (rest->len < digits || !isxdigit(byte_at(*rest, 0)) ||
-        !str_to_int(str_slice(*rest, 0, digits), 16, &number) || number > 0x10FFFF)
-        return fail(err, "\\%c needs %zu hexadecimal digits that name a character", letter, digits);
-    *rest = str_skip(*rest, digits);
-    *code = (uint32_t)number;
-    return true;
-}
-
-static bool add_escape(Buf *out, Str *rest, Error *err) {
-    static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
-    int letter = byte_at(*rest, 0);
-    const char *known = letter ? strchr(letters, letter) : NULL;
-    uint32_t code = 0;
-    if (letter >= '0' && letter <= '7') {
-        for (int i = 0; i < 3 && byte_at(*rest, 0) >= '0' && byte_at(*rest, 0) <= '7'; i++)
-            code = code * 8 + utf8_next(rest) - '0';
-    } else if (letter == 'x' || letter == 'u' || letter == 'U') {
-        *rest = str_skip(*rest, 1);
-        if (!take_code(rest, letter, &code, err))
-            return false;
-    } else if (letter == 'N') {
-        return fail(err, "\\N{...} is not supported; write the character or its \\u escape");
-    } else if (known) {
-        code = (uint32_t)meanings[known - letters];
-        *rest = str_skip(*rest, 1);
-    } else if (str_take_prefix(rest, S("\n"))) {
-        return true;
-    } else {
-        code = '\\';
-    }
-    utf8_add(out, code);
-    return true;
-}
-
 bool lexer_unescape(Arena *arena, Str written, Str *out, Error *err) {
     Buf text = {.arena = arena};
     Str plain;
     while (str_cut(written, S("\\"), &plain, &written)) {
         buf_add(&text, plain);
-        if (!add_escape(&text, &written, err))
-            return false;
+        if (str_starts_with(written, S("N")))
+            return fail(err, "\\N{...} is not supported; write the character or its \\u escape");
+        if (!escape_take_python(&written, &text))
+            return fail(err, "\\%c lacks the hexadecimal digits of a character", written.ptr[0]);
     }
     buf_add(&text, plain);
     *out = buf_str(&text);

@@ -1,6 +1,6 @@
 #include "value/toml/scalar.h"
 
-#include "base/encoding.h"
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "value/bigint.h"
 #include "value/yaml/scalar.h"
@@ -32,10 +32,9 @@ static bool take_escape(Str *rest, bool multiline, Buf *text, Error *err) {
         return true;
     }
     size_t digits = letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
-    uint32_t code = 0;
-    for (; digits && rest->len && hex_digit_value(rest->ptr[0]) >= 0; digits--)
-        code = code * 16 + (uint32_t)hex_digit_value(str_take_byte(rest));
-    if (digits || tolower(letter) != 'u' || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+    uint32_t code;
+    if (!digits || !escape_take_digits(rest, 16, digits, digits, &code) ||
+        (code >= 0xD800 && code <= 0xDFFF))
         return fail(err, "a string has an invalid escape");
     utf8_add(text, code);
     return true;

@@ -1,5 +1,6 @@
 /* The verbs of strings and characters. */
 #include "template/text.h"
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "template/go/fmt/verb.h"
 
@@ -18,25 +19,10 @@ void verb_pad(Buf *out, size_t start, Verb verb) {
     memset(out->ptr + start, verb.zero ? '0' : ' ', padding);
 }
 
-static void write_escaped(Buf *out, uint32_t code, char quote, bool only_ascii) {
-    const char *controls = "\a\b\f\n\r\t\v";
-    const char *named = code && code < ' ' ? strchr(controls, (int)code) : NULL;
-    if (code == (uint32_t)quote || code == '\\')
-        buf_format(out, "\\%c", (char)code);
-    else if (utf8_is_printable(code) && !(only_ascii && code >= 0x80))
-        utf8_add(out, code);
-    else if (named)
-        buf_format(out, "\\%c", "abfnrtv"[named - controls]);
-    else if (code < 0x80 || utf8_is_stray_byte(code))
-        buf_format(out, "\\x%02x", code & 0xFF);
-    else
-        buf_format(out, code < 0x10000 ? "\\u%04x" : "\\U%08x", code);
-}
-
 static void write_quoted(Buf *out, Str text, bool only_ascii) {
     buf_add_char(out, '"');
     while (text.len)
-        write_escaped(out, utf8_next(&text), '"', only_ascii);
+        escape_add_go(out, utf8_next(&text), '"', only_ascii);
     buf_add_char(out, '"');
 }
 
@@ -98,7 +84,7 @@ bool verb_write_character(Buf *out, Verb verb, uint64_t code) {
         utf8_add(out, go_valid_rune(code));
     } else if (verb.letter == 'q') {
         buf_add_char(out, '\'');
-        write_escaped(out, go_valid_rune(code), '\'', verb.plus);
+        escape_add_go(out, go_valid_rune(code), '\'', verb.plus);
         buf_add_char(out, '\'');
     } else if (verb.letter == 'U') {
         write_code_point(out, verb, code);

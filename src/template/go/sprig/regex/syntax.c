@@ -1,11 +1,12 @@
 #include "template/go/sprig/regex/syntax.h"
 
 #include "base/encoding.h"
+#include "base/escape.h"
 #include "base/utf8.h"
 
 #include <ctype.h>
 
-enum { REPEAT_LIMIT = 1000, NESTING_LIMIT = 100, LAST_CHARACTER = 0x10FFFF };
+enum { REPEAT_LIMIT = 1000, NESTING_LIMIT = 100 };
 
 typedef struct {
     Str rest;
@@ -25,31 +26,15 @@ static void add_literal(Buf *out, uint32_t code) {
         utf8_add(out, code);
 }
 
-static int is_octal(int byte) {
-    return byte >= '0' && byte <= '7';
-}
-
-/* Takes from `fewest` to `most` digits that spell a character. */
-static bool take_code(Str *rest, int base, size_t fewest, size_t most, uint32_t *code) {
-    Str ahead = str_slice(*rest, 0, most),
-        digits = str_take_while(&ahead, base == 8 ? is_octal : isxdigit);
-    int64_t number;
-    if (digits.len < fewest || !str_to_int(digits, base, &number) || number > LAST_CHARACTER)
-        return false;
-    *rest = str_skip(*rest, digits.len);
-    *code = (uint32_t)number;
-    return true;
-}
-
 static bool take_escaped(Str *rest, uint32_t *code) {
     if (!rest->len)
         return false;
     if (isdigit((unsigned char)rest->ptr[0]))
-        return take_code(rest, 8, rest->ptr[0] == '0' ? 1 : 2, 3, code);
+        return escape_take_digits(rest, 8, rest->ptr[0] == '0' ? 1 : 2, 3, code);
     if (str_take_prefix(rest, S("x{")))
-        return take_code(rest, 16, 1, SIZE_MAX, code) && str_take_prefix(rest, S("}"));
+        return escape_take_digits(rest, 16, 1, SIZE_MAX, code) && str_take_prefix(rest, S("}"));
     if (str_take_prefix(rest, S("x")))
-        return take_code(rest, 16, 2, 2, code);
+        return escape_take_digits(rest, 16, 2, 2, code);
     size_t control = str_find(S("afnrtv"), str_slice(*rest, 0, 1));
     *code = utf8_next(rest);
     if (control != STR_NOT_FOUND)
