@@ -224,10 +224,6 @@ bool regex_next_from(Arena *arena, const Regex *regex, Str text, size_t offset, 
     return search(regex, text, 0, match, err);
 }
 
-size_t regex_group_count(const Regex *regex) {
-    return regex->group_count;
-}
-
 int regex_group_number(const Regex *regex, Str name) {
     char terminated[129] = {0}; /* PCRE2 allows no longer name */
     if (!name.len || name.len >= sizeof terminated)

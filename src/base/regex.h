@@ -45,8 +45,6 @@ MUST_USE bool regex_next(Arena *arena, const Regex *regex, Str text, Match *matc
 MUST_USE bool regex_next_from(Arena *arena, const Regex *regex, Str text, size_t offset,
                               Match *match, Error *err);
 
-/* Without group 0. */
-size_t regex_group_count(const Regex *regex);
 /* The number of a named group, or -1. */
 int regex_group_number(const Regex *regex, Str name);
 /* Appends a replacement with its \1, \g<name> and escapes filled in from `match`. */

@@ -37,7 +37,6 @@ typedef struct {
 /* One attempt at one action. */
 typedef struct Job {
     Arena *arena;
-    Str plan_name;
     const char *folder; /* of the plan's file: where programs start and relative paths count from */
     const void *variant; /* from the record */
     /* The action has not succeeded with these inputs. An executor whose observation has blind

@@ -28,8 +28,6 @@ bool plugin_project_has_any(const char *folder);
 void plugin_add_playbook(const char *folder);
 /* Notes one folder that holds plugins itself, as -M names. */
 void plugin_add_folder(PluginKind kind, const char *folder);
-/* Forgets what those three noted, between playbooks that are not run together. */
-void plugin_forget_projects(void);
 
 /* The noted and the configured folders that exist, in the order of search. The list is the same
  * pointer until a folder is added. */

@@ -12,18 +12,14 @@ enum { MESSAGE_LIMIT = 1 << 30, NESTING_LIMIT = 50 };
 
 typedef struct {
     Arena *arena;
-    Caller *caller; /* may be NULL */
+    Caller *caller;
     Conversation conversation;
     Error *err;
 } Exchange;
 
-static WireExtension *extension_of(const Exchange *exchange) {
-    return exchange->caller ? &exchange->caller->extension : NULL;
-}
-
 static bool transfer(const Exchange *exchange, short direction, char *bytes, size_t count) {
     int fd = exchange->conversation.fd;
-    double deadline = exchange->caller ? exchange->caller->deadline : 0;
+    double deadline = exchange->caller->deadline;
     while (count) {
         ssize_t moved = direction == POLLIN ? recv(fd, bytes, count, MSG_DONTWAIT)
                                             : send(fd, bytes, count, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -44,7 +40,7 @@ static bool transfer(const Exchange *exchange, short direction, char *bytes, siz
 static void add_message(const Exchange *exchange, Buf *out, const Value *message) {
     size_t start = out->len;
     buf_repeat(out, 0, sizeof(uint64_t));
-    wire_encode_with(out, message, extension_of(exchange));
+    wire_encode_with(out, message, &exchange->caller->extension);
     uint64_t length = out->len - start - sizeof length;
     memcpy(out->ptr + start, &length, sizeof length);
 }
@@ -68,8 +64,8 @@ static bool receive_message(const Exchange *exchange, const Value **message) {
     SCRATCH(scratch);
     char *bytes = arena_bytes(scratch, length);
     return transfer(exchange, POLLIN, bytes, length) &&
-           wire_decode_with(exchange->arena, (Str){bytes, length}, extension_of(exchange), message,
-                            exchange->err);
+           wire_decode_with(exchange->arena, (Str){bytes, length}, &exchange->caller->extension,
+                            message, exchange->err);
 }
 
 static bool answer(const Exchange *exchange, Str question, const Value *arguments) {
@@ -77,8 +73,7 @@ static bool answer(const Exchange *exchange, Str question, const Value *argument
     Caller *caller = exchange->caller;
     Error why = {.arena = arena};
     const Value *value = NULL;
-    bool answered = caller ? caller->answer(caller, question, arguments, &value, &why)
-                           : fail(&why, "'%s' cannot be asked here", question.ptr);
+    bool answered = caller->answer(caller, question, arguments, &value, &why);
     if (!answered && (why.kind == ERROR_INTERRUPTED || why.kind == ERROR_TIMEOUT ||
                       why.kind == ERROR_UNREACHABLE))
         return fail_as(exchange->err, why.kind, why.pos, "%s", why.message.ptr);
@@ -126,18 +121,11 @@ bool helper_converse(Arena *arena, Caller *caller, const char *function, const V
     if (nesting == NESTING_LIMIT)
         return fail(err, "Python plugins call each other more than %d deep", NESTING_LIMIT);
     Exchange exchange = {arena, caller, {.fd = -1}, err};
-    Value *head = list_new(arena);
-    list_push(arena, head, value_c_string(arena, function));
-    list_push(arena, head, value_bool(caller));
+    const Value *head = value_c_string(arena, function);
     nesting++;
     bool done = conversation_open(&exchange.conversation, err) &&
                 send_messages(&exchange, head, arguments) && converse(&exchange, out);
     nesting--;
     conversation_drop(&exchange.conversation);
     return done;
-}
-
-bool helper_call(Arena *arena, const char *function, const Value *arguments, const Value **out,
-                 Error *err) {
-    return helper_converse(arena, NULL, function, arguments, out, err);
 }

@@ -4,11 +4,6 @@
 
 #include "wire/codec.h"
 
-/* Calls `function`, written "FILE.NAME", with the map `arguments` as its keyword arguments. Python
- * gets strings as `str`, and may give `bytes` too. An exception becomes an error. */
-MUST_USE bool helper_call(Arena *arena, const char *function, const Value *arguments,
-                          const Value **out, Error *err);
-
 /* What a call offers to Python while it runs. Embed it first. */
 typedef struct Caller Caller;
 struct Caller {
@@ -20,6 +15,8 @@ struct Caller {
     double deadline; /* 0 for none */
 };
 
-/* `function` gets a Session (python/session.py) before its arguments. */
+/* Calls `function`, written "FILE.NAME", with a Session (python/session.py) and the map `arguments`
+ * as its keyword arguments. Python gets strings as `str`, and may give `bytes` too. An exception
+ * becomes an error. */
 MUST_USE bool helper_converse(Arena *arena, Caller *caller, const char *function,
                               const Value *arguments, const Value **out, Error *err);

@@ -9,8 +9,7 @@ typedef struct {
     bool callbacks_only;            /* serve only the routes that have `is_callback` */
     const SupervisorCounts *counts; /* for the metrics; may be NULL */
     double drain_seconds; /* how long handlers may go on after an interrupt; they get 2 at least */
-    bool omits_page;
-    bool skips_healing; /* as its supervisor does */
+    bool skips_healing;   /* as its supervisor does */
     /* "127.0.0.1:PORT" for plain HTTP there, whatever the settings say of the site. May be NULL. */
     const char *loopback;
     /* Called in place of each route's `handle`, once the gate has let the request. May be NULL. */

@@ -20,8 +20,9 @@ static const char *enclosing_role(Arena *arena, const char *folder) {
     return NULL;
 }
 
-StrList search_candidates(Arena *arena, const Value *search_path, const char *subfolder,
-                          const char *name) {
+/* The places where the file may be, in order. Each is NUL-terminated. */
+static StrList search_candidates(Arena *arena, const Value *search_path, const char *subfolder,
+                                 const char *name) {
     StrList candidates = {0};
     if (name[0] == '/' || name[0] == '~') {
         add_candidate(arena, &candidates, "", path_absolute(arena, path_expand(arena, name)));

@@ -7,6 +7,3 @@
  * `subfolder` ("files", "templates", "vars"). The error lists the places tried. */
 MUST_USE bool search_file(Arena *arena, const Value *search_path, const char *subfolder,
                           const char *name, const char **path, Error *err);
-/* Those places, in order. Each is NUL-terminated. */
-StrList search_candidates(Arena *arena, const Value *search_path, const char *subfolder,
-                          const char *name);

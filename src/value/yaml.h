@@ -32,7 +32,7 @@ typedef struct {
     int indent, width;
     YamlFlow flow;
     char scalar_style; /* one of ' " | > or 0 */
-    bool keep_key_order, escape_unicode, explicit_start, explicit_end, canonical;
+    bool keep_key_order, explicit_start, explicit_end, canonical;
     bool hide_secrets; /* a decrypted string is written as the vault that it came from */
     bool readable;     /* for people: text with line breaks becomes a literal block */
     bool kubernetes;   /* text is quoted as kubectl does it */

@@ -17,7 +17,7 @@ Str mount_unescape(Arena *arena, Str field) {
 }
 
 ActiveMountList active_mounts(Arena *arena) {
-    enum { DISK = 2, ROOT = 3, POINT = 4, DEVICE_AFTER_DASH = 1 };
+    enum { ROOT = 3, POINT = 4, DEVICE_AFTER_DASH = 1 };
     ActiveMountList mounts = {0};
     Str rest = file_read_optional(arena, "/proc/self/mountinfo");
     for (Str line, head, tail; str_next_line(&rest, &line);) {
@@ -27,7 +27,6 @@ ActiveMountList active_mounts(Arena *arena) {
             vec_push(arena, &mounts,
                      (ActiveMount){.device = mount_unescape(arena, after.items[DEVICE_AFTER_DASH]),
                                    .point = mount_unescape(arena, before.items[POINT]),
-                                   .disk = before.items[DISK],
                                    .root = mount_unescape(arena, before.items[ROOT])});
     }
     return mounts;

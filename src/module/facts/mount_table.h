@@ -19,7 +19,6 @@ Str mount_unescape(Arena *arena, Str field);
 
 typedef struct {
     Str device, point;
-    Str disk; /* "MAJOR:MINOR" */
     Str root; /* the folder of the file system that shows there */
 } ActiveMount;
 

@@ -72,17 +72,6 @@ bool file_make_folder(Task *task, FileState *folder, const FileAttributes *attri
     return true;
 }
 
-bool file_ensure_folder(Task *task, const char *path, const FileAttributes *attributes,
-                        Error *err) {
-    FileState folder;
-    if (!file_observe(task->arena, path, LINK_TARGET, &folder, err))
-        return false;
-    if (!folder.exists)
-        return file_make_folder(task, &folder, attributes, err);
-    return S_ISDIR(folder.info.st_mode) ? file_ensure_attributes(task, &folder, attributes, err)
-                                        : fail_not_folder(&folder, err);
-}
-
 /* A hard link to `source`, or else a symbolic one to `target`. */
 static bool put_link(FileState *file, const FileState *source, const char *target, Error *err) {
     char temporary[32];

@@ -4,10 +4,8 @@
 
 #include "module/files/attributes.h"
 
-/* Like `mkdir -p`. The folder, and each one above it that is made, gets the attributes. */
-MUST_USE bool file_ensure_folder(Task *task, const char *path, const FileAttributes *attributes,
-                                 Error *err);
-/* The same for a folder that was observed to be missing. */
+/* Like `mkdir -p`, for a folder that was observed to be missing. It, and each one above it that is
+ * made, gets the attributes. */
 MUST_USE bool file_make_folder(Task *task, FileState *folder, const FileAttributes *attributes,
                                Error *err);
 /* Makes the folders above a file that is about to be written, if they are missing. */

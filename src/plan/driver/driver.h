@@ -80,7 +80,7 @@ struct Driver {
     Reconciler *reconciler;
     Journal journal;
     Errands active, starting, aside;
-    double opened_at, wake_at, refresh_at; /* monotonic; 0 for never */
+    double opened_at, wake_at;             /* monotonic; 0 for never */
     bool is_enrolled, is_astir, is_hungry; /* it is in that list of the engine */
     bool is_called, is_urgent;
     bool is_ending, is_cancelled, has_concluded, has_watched;

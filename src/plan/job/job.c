@@ -21,7 +21,6 @@ Job *job_new(Arena *arena, JobHost *host, size_t index, Value *root) {
         inside->open_lines[i].arena = arena;
     Job *job = arena_one(arena, Job);
     *job = (Job){.arena = arena,
-                 .plan_name = host->plan->own_name,
                  .folder = host->plan->source.folder,
                  .variant = action->executor->variant,
                  .is_dry_run = host->dry_run,

@@ -56,8 +56,6 @@ void check_playbook(Linter *linter, const char *name);
 void check_role(Linter *linter, const char *folder, const char *only);
 /* A file of tasks or handlers outside any role. */
 void check_task_file(Linter *linter, const char *path);
-/* The folder where a playbook that uses the role would be. */
-const char *role_project(Arena *arena, const char *role);
 
 /* Leaves unknown filters and tests to the rules. */
 MUST_USE bool jinja_parse(Arena *arena, Str text, SourceKind kind, Syntax syntax, const Node **root,

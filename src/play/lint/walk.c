@@ -205,7 +205,8 @@ static void walk_file(Walk *walk, const Step *parent, const char *path, bool is_
     walk_step(walk, block);
 }
 
-const char *role_project(Arena *arena, const char *role) {
+/* The folder where a playbook that uses the role would be. */
+static const char *role_project(Arena *arena, const char *role) {
     for (const char *folder = role; strcmp(folder, "/") != 0; folder = path_parent(arena, folder))
         if (strcmp(path_name(folder), "roles") == 0)
             return path_parent(arena, folder);

@@ -98,12 +98,6 @@ void plugin_add_playbook(const char *folder) {
     note_folder(lasting, &noted.collections, path_join(scratch, folder, "collections"));
 }
 
-void plugin_forget_projects(void) {
-    UNUSED MEMORY(lasting);
-    memset(&noted, 0, sizeof noted);
-    memory_forget();
-}
-
 const Value *folders_of_collections(void) {
     return noted.collections;
 }

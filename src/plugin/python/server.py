@@ -41,14 +41,12 @@ def open_session(link: Link) -> Extension:
 
 
 def serve_call(link: Link) -> None:
-    name, has_caller = link.read()
+    name = link.read()
     arguments = link.receive()
     _busy.add(link)
     try:
-        leading = [open_session(link)] if has_caller else []
-        link.send(
-            "result", find_function(name)(*leading, **Reader(arguments, link.extension).read())
-        )
+        session = open_session(link)
+        link.send("result", find_function(name)(session, **Reader(arguments, session).read()))
     except BaseException as error:
         link.extension = Extension()
         link.send("error", *describe(error))

@@ -32,8 +32,7 @@ static const EmbeddedSource *file_at(Str path) {
 }
 
 bool page_serves(const Request *request) {
-    return !request->server->options.omits_page &&
-           str_is_one_of(request->exchange->method, WORDS("GET", "HEAD")) && file_at(request->path);
+    return str_is_one_of(request->exchange->method, WORDS("GET", "HEAD")) && file_at(request->path);
 }
 
 static bool serve_file(Request *request, Error *err UNUSED) {

@@ -12,7 +12,8 @@ const GoFunction *go_function_at(size_t index) {
     return RECORD_AT(go_functions, index);
 }
 
-const GoFunction *go_function_named(Str name) {
+/* NULL for an unknown name. */
+static const GoFunction *go_function_named(Str name) {
     for (size_t i = 0; name.len && i < go_function_count(); i++) {
         const GoFunction *function = go_function_at(i);
         if ((name.ptr[0] == function->name[0] && str_is(name, function->name)) ||

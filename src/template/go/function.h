@@ -60,8 +60,6 @@ typedef struct GoFunction {
 
 #define GO_FUNCTION(id) RECORD(go_functions, GoFunction, id)
 
-/* NULL for an unknown name. */
-const GoFunction *go_function_named(Str name);
 /* An unknown name is an error that suggests a near one. */
 MUST_USE bool go_function_find(Str name, const GoFunction **out, Error *err);
 size_t go_function_count(void);

@@ -259,7 +259,7 @@ bool yaml_write(Buf *out, const Value *value, const YamlStyle *style, Error *err
     yaml_emitter_set_canonical(&writer.emitter, style->canonical);
     yaml_emitter_set_indent(&writer.emitter, style->indent);
     yaml_emitter_set_width(&writer.emitter, style->width);
-    yaml_emitter_set_unicode(&writer.emitter, !style->escape_unicode);
+    yaml_emitter_set_unicode(&writer.emitter, true);
     bool written = write_document(&writer, value ? value : &value_null);
     yaml_emitter_delete(&writer.emitter);
     return written;
