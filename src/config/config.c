@@ -73,10 +73,8 @@ static void ensure_entries(void) {
         pthread_once(&once, build_entries);
 }
 
-static const Value *find_in_files(const Setting *setting) {
-    const Value *found = setting->key ? map_get(config.keys, setting->key) : NULL;
-    if (found)
-        return found;
+static const Value *find_in_sections(const Setting *setting) {
+    const Value *found = NULL;
     for (const char *const *name = setting->ini; name && *name; name++) {
         const char *dot = strrchr(*name, '.');
         const Value *value =
@@ -93,13 +91,14 @@ static SettingText find_text(Arena *arena, ConfigEntry *entry) {
             entry->variable = *name;
     if (entry->variable)
         return (SettingText){.text = str_from(getenv(entry->variable)), .origin = entry->variable};
-    const Value *value = find_in_files(entry->setting);
+    const Value *data = entry->setting->key ? map_get(config.keys, entry->setting->key) : NULL;
+    const Value *value = data ? data : find_in_sections(entry->setting);
     if (!value)
         return (SettingText){0};
     entry->pos = value_pos(value);
     return (SettingText){
         .text = value->kind == VALUE_STRING ? value->text : S(""),
-        .data = value,
+        .data = data,
         .origin = str_format(arena, "%s:%u", entry->pos.file, entry->pos.line).ptr,
         .folder = path_parent(arena, entry->pos.file),
     };
@@ -161,21 +160,28 @@ bool config_load_files(const char *path, ProjectFiles project, Error *err) {
     return true;
 }
 
-bool config_override(const char *key, const char *flag, const char *text, Error *err) {
-    for (size_t i = 0, count = text ? config_count() : 0; i < count; i++) {
+static bool override(const char *key, SettingText source, Error *err) {
+    for (size_t i = 0, count = config_count(); i < count; i++) {
         ConfigEntry *entry = &config.entries.items[i];
         if (!entry->setting->key || strcmp(entry->setting->key, key) != 0)
             continue;
-        SettingText source = {.text = str_from(text), .origin = flag};
         const Value *value;
         if (!setting_parse(config.arena, entry->setting, source, &value, err))
-            return fail_as(err, ERROR_USAGE, (Pos){0}, "%s: %s", flag, err->message.ptr);
+            return fail_usage(err, "%s: %s", source.origin, err->message.ptr);
         if (value_is_none(value))
-            return fail_as(err, ERROR_USAGE, (Pos){0}, "%s needs a value", flag);
-        entry->value = value_mark_lasting(value);
-        entry->variable = flag;
+            return fail_usage(err, "%s needs a value", source.origin);
+        entry->value = value_keep(config.arena, value);
+        entry->variable = source.origin;
     }
     return true;
+}
+
+bool config_override(const char *key, const char *flag, const char *text, Error *err) {
+    return !text || override(key, (SettingText){.text = str_from(text), .origin = flag}, err);
+}
+
+bool config_override_list(const char *key, const char *origin, const Value *strings, Error *err) {
+    return override(key, (SettingText){.data = strings, .origin = origin}, err);
 }
 
 const char *config_file(void) {

@@ -10,7 +10,7 @@ typedef enum {
     SETTING_BOOL,
     SETTING_INT,
     SETTING_FLOAT,
-    SETTING_LIST,       /* split at commas */
+    SETTING_LIST,       /* a list in muster.yml, or text that is split at commas */
     SETTING_PATH,       /* expanded, and relative to the file that set it */
     SETTING_PATH_LIST,  /* paths split at colons */
     SETTING_PATH_ITEMS, /* paths split at commas */
@@ -61,6 +61,9 @@ MUST_USE bool config_load_files(const char *path, ProjectFiles project, Error *e
 bool config_is_project_file(const char *path);
 /* Lets a flag decide the setting that has `key`. Does nothing if `text` is NULL. */
 MUST_USE bool config_override(const char *key, const char *flag, const char *text, Error *err);
+/* The same for a list setting whose items are already apart. */
+MUST_USE bool config_override_list(const char *key, const char *origin, const Value *strings,
+                                   Error *err);
 /* The ansible.cfg in use, or NULL. */
 const char *config_file(void);
 /* The last muster.yml or goherence.yml that was read, or NULL. */

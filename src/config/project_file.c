@@ -28,8 +28,25 @@ static bool find_setting(Arena *arena, ConfigEntries known, Str name, Pos pos, c
 
 static const Value *text_at(Arena *arena, Str text, Pos pos) {
     Value *value = value_new_at(arena, VALUE_STRING, pos);
-    value->text = text;
+    value->text = str_copy(arena, text);
     return value;
+}
+
+/* Each item is taken whole, whatever commas or quotes it has. */
+static bool read_list(Arena *arena, const Setting *setting, const Value *items, Pos pos,
+                      Value *keys, Error *err) {
+    Value *texts = value_new_at(arena, VALUE_LIST, pos);
+    for (size_t i = 0; i < items->count; i++) {
+        const Value *item = items->items[i];
+        if (item->kind == VALUE_MAP || item->kind == VALUE_LIST || item->kind == VALUE_NULL)
+            return fail_at(err, value_pos(item), "an item of %s must be text, not a %s",
+                           setting->key, value_type_name(item));
+        Str text = str_trim(value_to_str(arena, item));
+        if (text.len)
+            list_push(arena, texts, value_string(arena, text));
+    }
+    map_set(arena, keys, setting->key, texts);
+    return true;
 }
 
 static bool read_value(Arena *arena, const Setting *setting, const Value *value, Pos pos,
@@ -40,18 +57,16 @@ static bool read_value(Arena *arena, const Setting *setting, const Value *value,
         return value->kind == VALUE_MAP || value->kind == VALUE_LIST ||
                fail_at(err, pos, "%s must be a map or a list", setting->key);
     }
-    if (value->kind == VALUE_MAP || (value->kind == VALUE_LIST && setting->type != SETTING_LIST))
+    if (value->kind == VALUE_LIST && setting->type == SETTING_LIST)
+        return read_list(arena, setting, value, pos, keys, err);
+    if (value->kind == VALUE_MAP || value->kind == VALUE_LIST)
         return fail_at(err, pos, "%s takes one value, not a %s", setting->key,
                        value_type_name(value));
     if (setting->type == SETTING_BOOL && !value_to_bool(value, &truth))
         return fail_at(err, pos, "%s must be true or false", setting->key);
     if (value->kind == VALUE_INT && value->integer < 0)
         return fail_at(err, pos, "%s cannot be negative", setting->key);
-    const Value *items = list_wrap(arena, value);
-    StrList parts = {0};
-    for (size_t i = 0; i < items->count; i++)
-        vec_push(arena, &parts, str_trim(value_to_str(arena, items->items[i])));
-    map_set(arena, keys, setting->key, text_at(arena, str_join(arena, parts, S(",")), pos));
+    map_set(arena, keys, setting->key, text_at(arena, str_trim(value_to_str(arena, value)), pos));
     return true;
 }
 

@@ -3,11 +3,11 @@
 #include "base/duration.h"
 #include "base/path.h"
 #include "value/convert.h"
+#include "value/keyvalue.h"
 
-static Str unquote(Str text) {
-    bool quoted = text.len > 1 && (text.ptr[0] == '"' || text.ptr[0] == '\'') &&
-                  text.ptr[text.len - 1] == text.ptr[0] && text.ptr[text.len - 2] != '\\';
-    return quoted ? str_slice(text, 1, text.len - 1) : text;
+/* In YAML, quotes that are left over are part of the value. */
+static Str text_of(SettingText source) {
+    return source.folder && !source.data ? keyvalue_unquote(source.text) : source.text;
 }
 
 static const Value *parse_path(Arena *arena, SettingText source, Str text) {
@@ -22,13 +22,15 @@ static const Value *parse_path(Arena *arena, SettingText source, Str text) {
 }
 
 static const Value *parse_list(Arena *arena, SettingType type, SettingText source) {
+    if (value_is(source.data, VALUE_LIST))
+        return source.data;
     StrList parts = str_split(arena, source.text, type == SETTING_PATH_LIST ? S(":") : S(","));
     Value *list = list_new(arena);
     for (size_t i = 0; i < parts.count; i++) {
         Str part = str_trim(parts.items[i]);
         if (part.len)
             list_push(arena, list,
-                      type == SETTING_LIST ? value_string(arena, unquote(part))
+                      type == SETTING_LIST ? value_string(arena, keyvalue_unquote(part))
                                            : parse_path(arena, source, part));
     }
     return list;
@@ -36,10 +38,10 @@ static const Value *parse_list(Arena *arena, SettingType type, SettingText sourc
 
 /* Ansible takes whatever is not true as false. */
 static const Value *parse_bool(Arena *arena, const Setting *setting, SettingText source) {
-    Str word = str_ascii_lower(arena, str_trim(source.text));
-    if (str_is_one_of(word, WORDS("true", "yes", "on", "1", "t", "y")))
-        return &value_true;
-    if (!str_is_one_of(word, WORDS("false", "no", "off", "0", "f", "n", "")))
+    bool truth;
+    if (value_to_bool(value_string(arena, source.text), &truth))
+        return value_bool(truth);
+    if (str_trim(source.text).len)
         warning("%s: '%.*s' is not a boolean, so %s is false", source.origin, STR_ARG(source.text),
                 setting->name);
     return &value_false;
@@ -48,7 +50,7 @@ static const Value *parse_bool(Arena *arena, const Setting *setting, SettingText
 static bool parse_number(Arena *arena, SettingType type, Str text, const Value **out, Error *err) {
     int64_t integer;
     double real;
-    text = unquote(str_trim(str_slice(text, 0, str_find(text, S("#")))));
+    text = keyvalue_unquote(str_trim(str_slice(text, 0, str_find(text, S("#")))));
     if (type != SETTING_FLOAT && value_to_int(value_string(arena, text), &integer))
         *out = value_int(arena, integer);
     else if (type == SETTING_SECONDS && duration_parse_with_days(text, &integer, err) &&
@@ -85,7 +87,7 @@ bool setting_parse(Arena *arena, const Setting *setting, SettingText source, con
     *out = &value_null;
     switch (setting->type) {
     case SETTING_STRING:
-        *out = value_string(arena, source.folder ? unquote(source.text) : source.text);
+        *out = value_string(arena, text_of(source));
         if (setting->booleans && value_to_bool(*out, &truth))
             *out = value_c_string(arena, setting->booleans[truth]);
         break;

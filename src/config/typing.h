@@ -8,7 +8,8 @@ typedef struct {
     const char *origin; /* what a warning calls its source */
     const char *folder; /* of the file that it stands in; NULL if it came from elsewhere */
     const char *home;   /* replaces "~/.ansible" at the start of a path; may be NULL */
-    const Value *data;  /* in place of the text, for SETTING_DATA */
+    /* What muster.yml has. A list of strings, and anything for SETTING_DATA, replaces the text. */
+    const Value *data;
 } SettingText;
 
 /* The result is null where an empty text stands for no value. */

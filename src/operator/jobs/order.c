@@ -14,12 +14,8 @@ static const Value *describe_settings(Arena *arena) {
     for (const char *const *name = shared_settings; *name; name++) {
         const Setting *setting = config_find(str_from(*name));
         const Value *list = config_value(setting);
-        StrList items = {0};
-        for (size_t i = 0; i < list_count(list); i++)
-            vec_push(arena, &items, value_text(list->items[i]));
         if (!value_is_none(list))
-            map_set(arena, settings, setting->key,
-                    value_string(arena, str_join(arena, items, S(","))));
+            map_set(arena, settings, setting->key, list);
     }
     return settings;
 }
@@ -50,8 +46,8 @@ bool order_write(Job *job, JobStep step, size_t shards, const char *workspace, B
 
 static bool take_settings(const Value *settings, Error *err) {
     for (size_t i = 0; i < map_count(settings); i++)
-        if (!config_override(settings->entries[i].key->text.ptr, "the operator",
-                             value_text(settings->entries[i].value).ptr, err))
+        if (!config_override_list(settings->entries[i].key->text.ptr, "the operator",
+                                  settings->entries[i].value, err))
             return false;
     return true;
 }
