@@ -213,10 +213,33 @@ bool op_check_key(const Value *key, Error *err) {
     return true;
 }
 
+/* A long list that one evaluation searches again and again, as a group is in a loop over hosts, is
+ * worth an index. NULL for any other. Only a lasting list keeps its address and its items. */
+static const Value *index_of(Evaluation *evaluation, const Value *list) {
+    enum { SHORTEST = 64, SEARCHES_WITHOUT = 16 };
+    if (!evaluation || list->count < SHORTEST || !(list->flags & VALUE_LASTING))
+        return NULL;
+    Arena *arena = evaluation->arena;
+    const Value *known =
+        map_lookup(evaluation->searched, &(Value){VALUE_INT, .integer = (intptr_t)list});
+    if (value_is(known, VALUE_MAP))
+        return known;
+    int64_t searches = known ? known->integer + 1 : 1;
+    Value *index = searches > SEARCHES_WITHOUT ? map_new(arena) : NULL;
+    for (size_t i = 0; index && i < list->count; i++)
+        map_put(arena, index, list->items[i], &value_true);
+    if (!evaluation->searched)
+        evaluation->searched = map_new(arena);
+    map_put(arena, evaluation->searched, value_int(arena, (intptr_t)list),
+            index ? index : value_int(arena, searches));
+    return index;
+}
+
 static bool list_contains(Templar *templar, const Value *list, const Value *item, bool *found,
                           Error *err) {
     bool is_plain = !((list->flags | item->flags) & VALUE_HAS_OBJECT);
-    *found = is_plain && list_has(list, item);
+    const Value *index = is_plain ? index_of(templar->evaluation, list) : NULL;
+    *found = index ? map_find(index, item) != NULL : is_plain && list_has(list, item);
     for (size_t i = 0; !is_plain && !*found && i < list->count; i++) {
         const Value *same;
         if (!op_binary(templar, OP_EQUAL, list->items[i], item, &same, err))

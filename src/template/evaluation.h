@@ -23,7 +23,8 @@ typedef struct Evaluation {
     const Pending *pending;
     bool describes_undefined; /* in the outermost template, instead of failing */
     size_t described_count;
-    Str variable; /* the one last read */
+    Str variable;    /* the one last read */
+    Value *searched; /* by a long list's address: how often `in` read it, or its items as keys */
     struct Remembered **remembered;
     size_t remembered_count, remembered_capacity;
 } Evaluation;

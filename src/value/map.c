@@ -124,6 +124,14 @@ const Value *map_remove_c(Value *map, const char *key) {
     return map_remove(map, &(Value){.kind = VALUE_STRING, .text = str_from(key)});
 }
 
+void map_clear(Value *map) {
+    if (map_count(map) == 0)
+        return;
+    map->count = 0;
+    map->flags &= (uint16_t)~VALUE_INHERITED_FLAGS;
+    rebuild_index(map);
+}
+
 Value *map_clone(Arena *arena, const Value *map) {
     Value *clone = map_new(arena);
     map_reserve(arena, clone, map_count(map));

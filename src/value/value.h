@@ -183,6 +183,8 @@ void map_update(Arena *arena, Value *map, const Value *more);
 /* Returns the value that the key had, or NULL. Takes time in proportion to the map. */
 const Value *map_remove(Value *map, const Value *key);
 const Value *map_remove_c(Value *map, const char *key);
+/* Keeps its room. `map` may be NULL. */
+void map_clear(Value *map);
 /* A new map of the same entries. */
 Value *map_clone(Arena *arena, const Value *map);
 /* A new map in which `over` wins, and maps that both have under a key are merged in turn. */

@@ -29,7 +29,7 @@ static bool evaluate_name(const Frame *frame, const Node *node, const Value **ou
     Str name = node->value->text;
     *out = NULL;
     for (const Scope *scope = frame->scope; scope && !*out; scope = scope->parent)
-        *out = scope_get(scope, name);
+        *out = map_lookup(scope->names, node->value);
     if (!*out && frame->sees_variables && !read_variable(run, node->value, out))
         return false;
     if (*out)

@@ -107,7 +107,7 @@ typedef struct {
 
 static const Value *module_attribute(const Value *self, UNUSED Arena *arena, Str name) {
     const Module *module = self->data;
-    return str_starts_with(name, S("_")) ? NULL : scope_get(module->scope, name);
+    return str_starts_with(name, S("_")) ? NULL : map_get_str(module->scope->names, name);
 }
 
 static void write_module(const Value *self, Buf *out) {

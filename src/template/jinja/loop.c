@@ -112,7 +112,7 @@ static bool run_loop(const Frame *frame, const Node *node, const Value *sequence
     for (size_t i = 0; i < loop->items->count && flow != FLOW_BREAK; i++) {
         flow = FLOW_ON;
         loop->index = i;
-        inner.scope->names.count = 0;
+        map_clear(inner.scope->names);
         scope_set(&inner, &loop_name, object);
         if (!assign(&inner, node_child(node, 0), loop->items->items[i]) ||
             !execute(&inner, node_child(node, 3)))

@@ -18,7 +18,7 @@ static bool bind_extras(const Frame *frame, const Node *node, const Value *posit
                         Value *keywords) {
     const Run *run = frame->run;
     const char *name = node->value->text.ptr;
-    if (node->flags & NODE_USES_CALLER && !scope_get(frame->scope, caller_name.text)) {
+    if (node->flags & NODE_USES_CALLER && !map_lookup(frame->scope->names, &caller_name)) {
         const Value *caller = map_remove(keywords, &caller_name);
         scope_set(frame, &caller_name,
                   caller ? caller : undefined_new(run->arena, "No caller defined"));

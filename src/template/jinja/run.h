@@ -6,7 +6,7 @@
 
 typedef struct Scope {
     struct Scope *parent;
-    VEC(MapEntry) names;
+    Value *names; /* a map, or NULL while it has none */
 } Scope;
 
 typedef struct {
@@ -62,8 +62,6 @@ MUST_USE bool execute(const Frame *frame, const Node *node);
 /* A copy of the frame with a new scope inside its own. */
 Frame frame_nested(const Frame *frame);
 void scope_set(const Frame *frame, const Value *name, const Value *value);
-/* Looks in this scope only. */
-const Value *scope_get(const Scope *scope, Str name);
 MUST_USE bool assign(const Frame *frame, const Node *target, const Value *value);
 
 /* output.c */

@@ -9,24 +9,11 @@ Frame frame_nested(const Frame *frame) {
     return nested;
 }
 
-static MapEntry *scope_find(const Scope *scope, Str name) {
-    for (size_t i = 0; i < scope->names.count; i++)
-        if (str_equal(scope->names.items[i].key->text, name))
-            return &scope->names.items[i];
-    return NULL;
-}
-
-const Value *scope_get(const Scope *scope, Str name) {
-    const MapEntry *entry = scope_find(scope, name);
-    return entry ? entry->value : NULL;
-}
-
 void scope_set(const Frame *frame, const Value *name, const Value *value) {
-    MapEntry *entry = scope_find(frame->scope, name->text);
-    if (entry)
-        entry->value = value;
-    else
-        vec_push(frame->run->arena, &frame->scope->names, (MapEntry){name, value});
+    Scope *scope = frame->scope;
+    if (!scope->names)
+        scope->names = map_new(frame->run->arena);
+    map_put(frame->run->arena, scope->names, name, value);
 }
 
 static bool unpack(const Frame *frame, const Node *targets, const Value *value) {
