@@ -48,9 +48,9 @@ struct HostState {
         bool ended;
         const Role *leaving; /* `meta: end_role` */
         Value *notified;     /* a map whose keys are handlers' names and topics */
-        StepList due;        /* handlers still to run */
-        VEC(uint8_t) roles;  /* a RoleProgress for each identity */
-
+        VEC(bool) due;       /* for each of the play's handlers, whether it is still to run */
+        size_t due_count;
+        VEC(uint8_t) roles; /* a RoleProgress for each identity */
     } in_play;
 };
 

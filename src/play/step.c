@@ -133,10 +133,14 @@ bool action_is(const Value *action, const char *name) {
     return module_name_matches(value_text(action), name, NULL);
 }
 
-bool handler_answers_to(const Step *handler, Str name, Str asked) {
-    if (!name.len || !str_take_suffix(&asked, name))
-        return false;
-    return asked.len == 0 || (handler->role && str_take_suffix(&asked, S(" : ")) &&
-                              (str_equal(asked, handler->role->name->text) ||
-                               str_equal(asked, handler->role->short_name->text)));
+StrList handler_spellings(Arena *arena, const Role *role, Str name) {
+    StrList spellings = {0};
+    if (name.len)
+        vec_push(arena, &spellings, name);
+    for (int i = 0; name.len && role && i < 2; i++) {
+        const Value *prefix = i ? role->short_name : role->name;
+        vec_push(arena, &spellings,
+                 str_format(arena, "%s : %.*s", prefix->text.ptr, STR_ARG(name)));
+    }
+    return spellings;
 }

@@ -84,8 +84,8 @@ const Value *step_search_path(Arena *arena, const Step *step, const char *playbo
 /* Whether the action as written is Ansible's own `name`. */
 bool action_is(const Value *action, const char *name);
 
-/* Whether a notification is for that name or topic of the handler: "NAME", or "ROLE : NAME". */
-bool handler_answers_to(const Step *handler, Str name, Str asked);
+/* How a notification may spell a handler's name or topic: "NAME", or "ROLE : NAME". */
+StrList handler_spellings(Arena *arena, const Role *role, Str name);
 
 static inline bool step_is_include(const Step *step) {
     return step->kind == STEP_INCLUDE_TASKS || step->kind == STEP_INCLUDE_ROLE;
@@ -114,6 +114,9 @@ typedef struct {
     StepList sections;     /* pre_tasks, roles and tasks, post_tasks: handlers run after each */
     VEC(Handler) handlers;
     size_t handler_groups;
+    /* Lists of positions in `handlers`: under each spelling that they answer to, and under null
+     * those whose name is a template. */
+    Value *handler_index;
     RoleList roles;
     Value *role_defaults, *role_vars; /* those of its public roles */
     Value *role_identities;

@@ -273,25 +273,3 @@ bool load_inclusion(Loading *loading, const Step *include, const Value *args, co
     *out = block;
     return load_order(loading, block, err);
 }
-
-static void register_handlers(Play *play, StepList handlers) {
-    for (size_t i = 0; i < handlers.count; i++) {
-        const Step *step = handlers.items[i];
-        if (step->kind != STEP_BLOCK) {
-            vec_push(play->arena, &play->handlers, (Handler){step, play->handler_groups});
-            continue;
-        }
-        bool is_written_block = !step->file;
-        play->handler_groups += is_written_block;
-        register_handlers(play, step->steps);
-        play->handler_groups += is_written_block;
-    }
-}
-
-bool load_register_handlers(Loading *loading, const Step *handlers, Error *err) {
-    if (!load_order(loading, handlers, err))
-        return false;
-    loading->play->handler_groups++;
-    register_handlers(loading->play, handlers->steps);
-    return true;
-}

@@ -281,9 +281,9 @@ static bool note_notifications(Attempt *attempt, Error *err) {
         return false;
     names = list_wrap(attempt->call.arena, names);
     for (size_t i = 0; i < names->count; i++)
-        if (!list_has(execution->notify, names->items[i]))
-            list_push(execution->arena, execution->notify,
-                      value_copy(execution->arena, names->items[i]));
+        if (!map_find(execution->notify, names->items[i]))
+            map_put(execution->arena, execution->notify,
+                    value_copy(execution->arena, names->items[i]), &value_true);
     return true;
 }
 

@@ -237,7 +237,7 @@ void execution_run(Execution *execution) {
         return;
     SCRATCH(scratch);
     execution->arena = arena_new();
-    execution->notify = list_new(execution->arena);
+    execution->notify = map_new(execution->arena);
     Attempt attempt;
     Error err = {.arena = scratch};
     bool opened = attempt_open(&attempt, execution, scratch, map_new(scratch), &err);

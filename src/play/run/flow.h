@@ -39,6 +39,7 @@ MUST_USE bool flow_meta(Flow flow, const Step *task, HostSet hosts, Error *err);
 /* Fails if the task names no meta action. */
 MUST_USE bool meta_check(const Step *task, Error *err);
 
+/* `names` is a map with the notifications as its keys. */
 MUST_USE bool handlers_notify(Flow flow, HostState *host, const Value *names, Pos pos, Error *err);
 MUST_USE bool handlers_flush(Flow flow, HostSet hosts, Error *err);
 

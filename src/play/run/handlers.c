@@ -5,6 +5,8 @@
 #include "play/run/flow.h"
 #include "value/convert.h"
 
+#include <stdlib.h>
+
 SETTING(setting_missing_handler) = {
     .name = "ERROR_ON_MISSING_HANDLER",
     .type = SETTING_BOOL,
@@ -32,56 +34,79 @@ static Str handler_name(const PlayRun *play_run, const Step *handler, Arena *are
     return value_is_none(name) ? (Str){0} : value_to_str(arena, name);
 }
 
+static bool answers_to(const Step *handler, Str name, Str asked, Arena *arena) {
+    return strlist_has(handler_spellings(arena, handler->role, name), asked);
+}
+
 static bool listens_to(const Step *handler, Str topic, Arena *arena) {
     const Value *topics = step_raw(handler, KEY_LISTEN);
     for (size_t i = 0; i < list_count(topics); i++)
-        if (handler_answers_to(handler, value_to_str(arena, topics->items[i]), topic))
+        if (answers_to(handler, value_to_str(arena, topics->items[i]), topic, arena))
             return true;
     return false;
 }
 
-static bool has_step(StepList steps, const Step *step) {
-    for (size_t i = 0; i < steps.count; i++)
-        if (steps.items[i] == step)
-            return true;
-    return false;
+/* They point into the play's `handlers`, so they hold only until more are loaded. */
+typedef VEC(const Handler *) Handlers;
+
+static int compare_precedence(const void *left, const void *right) {
+    const Handler *a = *(const Handler *const *)left, *b = *(const Handler *const *)right;
+    return a->group != b->group ? (a->group < b->group) - (a->group > b->group) : (a > b) - (a < b);
+}
+
+/* Those that a notification could mean: the last group first, and each group in its order. */
+static Handlers list_candidates(const Play *play, Str asked, Arena *arena) {
+    const Value *lists[] = {map_get_str(play->handler_index, asked),
+                            map_lookup(play->handler_index, &value_null)};
+    Handlers candidates = {0};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (size_t j = 0; j < list_count(lists[i]); j++)
+            vec_push(arena, &candidates, &play->handlers.items[lists[i]->items[j]->integer]);
+    if (candidates.count)
+        qsort(candidates.items, candidates.count, sizeof(Handler *), compare_precedence);
+    return candidates;
 }
 
 /* The one handler of that name, and of the listeners to that topic one for each name. */
-static StepList find_handlers(const PlayRun *play_run, Str asked, Arena *arena) {
-    const Play *play = play_run->play;
-    StepList found = {0};
-    StrList listeners = {0};
+static Handlers find_handlers(const PlayRun *play_run, Str asked, Arena *arena) {
+    Handlers candidates = list_candidates(play_run->play, asked, arena), found = {0};
+    Value *listeners = map_new(arena);
     bool named = false;
-    for (size_t end = play->handlers.count, start = end; end > 0; end = start) {
-        while (start > 0 &&
-               play->handlers.items[start - 1].group == play->handlers.items[end - 1].group)
-            start--;
-        for (size_t i = start; i < end; i++) {
-            const Step *handler = play->handlers.items[i].step;
-            Str name = handler_name(play_run, handler, arena);
-            bool wanted = !named && handler_answers_to(handler, name, asked);
-            named |= wanted;
-            if (listens_to(handler, asked, arena)) {
-                if (!name.len)
-                    name = str_format(arena, "%s:%u:%u", handler->pos.file, handler->pos.line,
-                                      handler->pos.column);
-                wanted |= !strlist_has(listeners, name);
-                vec_push(arena, &listeners, name);
-            }
-            if (wanted)
-                vec_push(arena, &found, handler);
+    for (size_t i = 0; i < candidates.count; i++) {
+        const Step *handler = candidates.items[i]->step;
+        Str name = handler_name(play_run, handler, arena);
+        bool wanted = !named && answers_to(handler, name, asked, arena);
+        named |= wanted;
+        if (listens_to(handler, asked, arena)) {
+            if (!name.len)
+                name = str_format(arena, "%s:%u:%u", handler->pos.file, handler->pos.line,
+                                  handler->pos.column);
+            wanted |= !map_get_str(listeners, name);
+            map_set_str(arena, listeners, name, &value_true);
         }
+        if (wanted)
+            vec_push(arena, &found, candidates.items[i]);
     }
     return found;
 }
 
-static void make_due(PlayRun *play_run, HostState *host, StepList handlers, Arena *arena) {
+/* Says whether that changes anything. */
+static bool set_due(const Play *play, HostState *host, size_t position, bool is_due) {
+    while (host->in_play.due.count <= position)
+        vec_push(play->arena, &host->in_play.due, false);
+    if (host->in_play.due.items[position] == is_due)
+        return false;
+    host->in_play.due.items[position] = is_due;
+    host->in_play.due_count += is_due ? 1 : -1;
+    return true;
+}
+
+static void make_due(PlayRun *play_run, HostState *host, Handlers handlers, Arena *arena) {
+    const Play *play = play_run->play;
     for (size_t i = 0; i < handlers.count; i++) {
-        const Step *handler = handlers.items[i];
-        if (has_step(host->in_play.due, handler))
+        const Step *handler = handlers.items[i]->step;
+        if (!set_due(play, host, (size_t)(handlers.items[i] - play->handlers.items), true))
             continue;
-        vec_push(play_run->play->arena, &host->in_play.due, handler);
         TaskInfo info = {.name = step_title(arena, NULL, handler),
                          .action = handler->action->text,
                          .pos = handler->pos,
@@ -109,12 +134,12 @@ static bool report_missing(const PlayRun *play_run, Str asked, Pos pos, Arena *a
 bool handlers_notify(Flow flow, HostState *host, const Value *names, Pos pos, Error *err) {
     PlayRun *play_run = flow.play_run;
     Arena *arena = play_run->play->arena;
-    for (size_t i = 0; i < list_count(names); i++) {
+    for (size_t i = 0; i < map_count(names); i++) {
         SCRATCH(scratch);
-        Str asked = value_to_str(scratch, names->items[i]);
+        Str asked = value_to_str(scratch, names->entries[i].key);
         if (!flow.flushing && map_get_str(host->in_play.notified, asked))
             continue;
-        StepList handlers = find_handlers(play_run, asked, scratch);
+        Handlers handlers = find_handlers(play_run, asked, scratch);
         if (handlers.count == 0) {
             if (!report_missing(play_run, asked, pos, scratch, err))
                 return false;
@@ -127,17 +152,6 @@ bool handlers_notify(Flow flow, HostState *host, const Value *names, Pos pos, Er
         }
     }
     return true;
-}
-
-static bool take_due(HostState *host, const Step *handler) {
-    StepList *due = &host->in_play.due;
-    for (size_t i = 0; i < due->count; i++) {
-        if (due->items[i] == handler) {
-            due->items[i] = due->items[--due->count];
-            return true;
-        }
-    }
-    return false;
 }
 
 bool handlers_flush(Flow flow, HostSet hosts, Error *err) {
@@ -153,7 +167,7 @@ bool handlers_flush(Flow flow, HostSet hosts, Error *err) {
         for (size_t j = 0; j < map_count(notified); j++)
             make_due(play_run, host,
                      find_handlers(play_run, notified->entries[j].key->text, scratch), scratch);
-        if (host->in_play.due.count) {
+        if (host->in_play.due_count) {
             vec_push(scratch, &waiting, host);
             run_note(play_run->run, "META: triggered running handlers for %s", host_name(host).ptr);
         }
@@ -163,7 +177,8 @@ bool handlers_flush(Flow flow, HostSet hosts, Error *err) {
         const Step *handler = play_run->play->handlers.items[i].step;
         HostSet due = {0};
         for (size_t j = 0; j < waiting.count; j++)
-            if (host_is_active(waiting.items[j]) && take_due(waiting.items[j], handler))
+            if (host_is_active(waiting.items[j]) &&
+                set_due(play_run->play, waiting.items[j], i, false))
                 vec_push(scratch, &due, waiting.items[j]);
         if (due.count && !flow_step(flow, handler, due, err))
             return false;

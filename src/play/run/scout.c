@@ -193,7 +193,7 @@ Value *scout_requests(Arena *arena, const Attempt *origin, ScoutLimits limits, s
     const Execution *real = origin->execution;
     Scout scout = {scratch, origin, limits, arena, list_new(arena)};
     scout.execution = (Execution){
-        .host = real->host, .arena = scratch, .notify = list_new(scratch), .scout = &scout};
+        .host = real->host, .arena = scratch, .notify = map_new(scratch), .scout = &scout};
     rehearsal_begin();
     if (real->loop)
         scout_items(&scout, real->task, real->loop);

@@ -26,12 +26,9 @@ static void add_name(Arena *arena, Names *names, const Role *role, const Value *
         vec_push(arena, &names->templated, name);
         return;
     }
-    Str text = value_to_str(arena, name);
-    map_set_str(arena, names->exact, text, &value_true);
-    const Value *const prefixes[] = {role ? role->name : NULL, role ? role->short_name : NULL};
-    for (size_t i = 0; role && i < COUNT_OF(prefixes); i++)
-        map_set_str(arena, names->exact,
-                    str_format(arena, "%s : %s", prefixes[i]->text.ptr, text.ptr), &value_true);
+    StrList spellings = handler_spellings(arena, role, value_to_str(arena, name));
+    for (size_t i = 0; i < spellings.count; i++)
+        map_set_str(arena, names->exact, spellings.items[i], &value_true);
 }
 
 static void add_names(Arena *arena, Names *names, const Role *role, const Value *name,
