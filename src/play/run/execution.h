@@ -119,6 +119,8 @@ MUST_USE bool attempt_set_vars(Attempt *attempt, StoredKind kind, const Value *v
 MUST_USE bool attempt_arguments(Attempt *attempt, const Value **args, Error *err);
 /* What `module_defaults` gives the module `name`, evaluated. */
 MUST_USE bool attempt_defaults(Attempt *attempt, Str name, Value **defaults, Error *err);
+/* The variables of every `environment` around the task, as a map of strings; NULL for none. */
+MUST_USE bool attempt_environment(Attempt *attempt, const Value **out, Error *err);
 /* Waits for the job that `*result` says was started, and replaces it with the job's result. */
 MUST_USE bool attempt_await_job(Attempt *attempt, Value **result, Error *err);
 

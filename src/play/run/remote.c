@@ -1,25 +1,12 @@
 /* What an action may ask of the runner: reaching the task's host, and waiting. */
 #include "base/interrupt.h"
 #include "base/rehearsal.h"
-#include "config/config.h"
-#include "config/project.h"
 #include "play/foreign/foreign.h"
 #include "play/run/execution.h"
 #include "play/run/forecast.h"
 #include "play/run/scout.h"
 #include "report/display.h"
-#include "template/go/format.h"
 #include "template/text.h"
-#include "value/convert.h"
-
-SETTING(setting_poll_interval) = {
-    .name = "DEFAULT_POLL_INTERVAL",
-    .type = SETTING_INT,
-    .env = WORDS("ANSIBLE_POLL_INTERVAL"),
-    .ini = WORDS("defaults.poll_interval"),
-    .fallback = "15",
-    .summary = "Seconds between reports on a background job.",
-};
 
 enum { ROUTE_VERBOSITY = 3, LOOK_AHEAD_VERBOSITY = 4 };
 
@@ -88,53 +75,6 @@ bool action_route(ActionCall *call, const Route **route, Error *err) {
     return true;
 }
 
-/* A play's environment often uses the facts that its first task is gathering. That task gets the
- * variables that do not. */
-static bool resolve_environment(Attempt *attempt, const Value *raw, const Value **out, Error *err) {
-    if (template_resolve(&attempt->templar, raw, out, err))
-        return true;
-    if (err->kind != ERROR_UNDEFINED || !(action_is(attempt->action_name, "gather_facts") ||
-                                          action_is(attempt->action_name, "setup")))
-        return false;
-    Arena *arena = attempt->call.arena;
-    Value *known = map_new(arena);
-    for (size_t i = 0; i < map_count(raw); i++) {
-        const Value *value;
-        if (template_resolve(&attempt->templar, raw->entries[i].value, &value, err) && value)
-            map_put(arena, known, raw->entries[i].key, value);
-    }
-    *out = known;
-    return true;
-}
-
-static Str environment_text(Arena *arena, const Value *value) {
-    bool as_go = (value->kind == VALUE_BOOL || value->kind == VALUE_FLOAT) && config_is_goherence();
-    return (as_go ? go_to_str : value_to_str)(arena, value);
-}
-
-static bool read_environment(Attempt *attempt, const Value **out, Error *err) {
-    Arena *arena = attempt->call.arena;
-    ValueList levels = step_gather(arena, attempt->scope.step, KEY_ENVIRONMENT);
-    Value *environment = map_new(arena);
-    for (size_t i = 0; i < levels.count; i++) {
-        const Value *level;
-        if (!resolve_environment(attempt, levels.items[i], &level, err))
-            return fail_context(err, "Error processing keyword 'environment'");
-        const Value *maps = list_wrap(arena, level);
-        for (size_t j = 0; j < maps->count; j++) {
-            const Value *map = maps->items[j];
-            if (value_truthy(map) && map->kind != VALUE_MAP)
-                return fail_at(err, value_pos(levels.items[i]),
-                               "environment must be a dictionary, not %s", value_type_name(map));
-            for (size_t k = 0; k < map_count(map); k++)
-                map_set_str(arena, environment, value_to_str(arena, map->entries[k].key),
-                            value_borrow(arena, environment_text(arena, map->entries[k].value)));
-        }
-    }
-    *out = environment->count ? environment : NULL;
-    return true;
-}
-
 /* Seconds until the task's `timeout`, or 0 if it has none. */
 static double time_left(const Attempt *attempt) {
     return attempt->deadline > 0 ? MAX(attempt->deadline - monotonic_seconds(), 0.001) : 0;
@@ -197,7 +137,8 @@ static bool leave_timeout_to_host(Arena *arena, Request *request) {
 bool action_call(ActionCall *call, Request request, Value **result, Error *err) {
     Attempt *attempt = call->attempt;
     const Route *route;
-    if (!action_route(call, &route, err) || !read_environment(attempt, &request.environment, err))
+    if (!action_route(call, &route, err) ||
+        !attempt_environment(attempt, &request.environment, err))
         return false;
     attempt->environment = request.environment;
     request.check_mode = call->check_mode;
@@ -296,58 +237,4 @@ bool action_sleep(ActionCall *call, double seconds, Error *err) {
 
 const Value *action_fact(ActionCall *call, const char *name) {
     return map_get(call->attempt->target->facts, name);
-}
-
-static bool ask_about_job(Attempt *attempt, const Value *job, const char *mode, Value **result,
-                          Error *err) {
-    ActionCall *call = &attempt->call;
-    Value *args = map_new(call->arena);
-    map_set(call->arena, args, "jid", job);
-    map_set(call->arena, args, "mode", value_c_string(call->arena, mode));
-    return action_call(call, (Request){.module = "async_status", .args = args}, result, err);
-}
-
-/* The job is looked at often, so that its end is seen at once, but reported only every `poll`. */
-static bool poll_job(Attempt *attempt, const Value *job, int64_t limit, int64_t poll,
-                     Value **result, Error *err) {
-    double started = monotonic_seconds(), reported = started, pause = 0.005;
-    for (;; pause = MIN(pause * 1.5, 1.0)) {
-        if (!action_sleep(&attempt->call, pause, err))
-            return false;
-        bool answered = ask_about_job(attempt, job, "status", result, err);
-        /* The job may be one that restarts the network. */
-        if (!answered && err->kind != ERROR_UNREACHABLE)
-            return false;
-        double now = monotonic_seconds();
-        if (answered &&
-            (value_truthy(map_get(*result, "finished")) || result_status(*result) == STATUS_FAILED))
-            return true;
-        if (now - started > (double)limit) {
-            *result = map_new(attempt->call.arena);
-            return answered &&
-                   fail(err, "async task did not complete within the requested time - %llds",
-                        (long long)limit);
-        }
-        if (answered && now - reported >= (double)poll) {
-            reported = now;
-            attempt_emit(attempt, (Event){.kind = EVENT_ASYNC_POLL, .result = *result});
-        }
-    }
-}
-
-bool attempt_await_job(Attempt *attempt, Value **result, Error *err) {
-    const Value *job = map_get(*result, "ansible_job_id");
-    int64_t poll = config_int(&setting_poll_interval), limit = attempt->async_limit;
-    if (!step_integer(&attempt->templar, attempt->scope.step, KEY_POLL, &poll, err))
-        return false;
-    if (!job || poll <= 0)
-        return true;
-    Value *removed;
-    attempt->async_limit = 0;
-    bool finished = poll_job(attempt, job, limit, poll, result, err) &&
-                    ask_about_job(attempt, job, "cleanup", &removed, err);
-    attempt->async_limit = limit;
-    if (finished)
-        attempt_emit(attempt, (Event){.kind = EVENT_ASYNC_POLL, .result = *result});
-    return finished;
 }
