@@ -83,6 +83,9 @@ def test_an_entry_point_in_a_subfolder_imports_from_the_tasks_folder(project):
     project.write("roles/web/tasks/sub/part.yml", "- debug: {msg: beside}")
     project.write("roles/web/tasks/part.yml", "- debug: {msg: top}")
     assert project.tasks("- import_role: {name: web, tasks_from: sub/entry}").messages == ["top"]
+    project.write("roles/web2/tasks/main.yml", "- debug: {msg: outside}")
+    outside = project.tasks("- import_role: {name: web, tasks_from: ../../web2/tasks/main}", code=4)
+    assert "not inside the expected role path" in outside.err
 
 
 def test_null_is_a_raw_argument(project):

@@ -21,6 +21,9 @@ typedef struct {
 
 MUST_USE bool requirements_read(Arena *arena, const char *path, Requirements *out, Error *err);
 
+/* The name under which a role from that source is installed, unless it is given one. */
+const char *role_name_of_source(Arena *arena, const char *source);
+
 MUST_USE bool roles_install(const GalaxyOptions *options, const Value *entries, Error *err);
 MUST_USE bool collections_install(const GalaxyOptions *options, const Value *entries, Error *err);
 

@@ -25,7 +25,7 @@ typedef struct {
     VEC(Role) queue;
 } Installer;
 
-static const char *name_of_source(Arena *arena, const char *source) {
+const char *role_name_of_source(Arena *arena, const char *source) {
     if (!strpbrk(source, "/@"))
         return source;
     /* A query may hold a token. */
@@ -71,7 +71,7 @@ static bool parse_role(Arena *arena, const Value *entry, Role *role, Error *err)
         return fail_at(err, role->pos,
                        "a role needs a name or a src, or the form src[,version[,name]]");
     find_scm(arena, role);
-    role->name = role->name ? role->name : name_of_source(arena, role->source);
+    role->name = role->name ? role->name : role_name_of_source(arena, role->source);
     const char *normal = path_normalize(arena, role->name);
     return (normal[0] != '/' && normal[0] != '.') ||
            fail_at(err, role->pos, "'%s' is not a valid name for a role", role->name);

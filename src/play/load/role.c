@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/rehearsal.h"
 #include "config/config.h"
+#include "galaxy/galaxy.h"
 #include "play/load/load.h"
 #include "plugin/finder.h"
 #include "source/combine.h"
@@ -56,7 +57,7 @@ static bool find_part(const RoleUse *use, const char *part, bool folder_too, Str
     const char *chosen = chosen_file(use, part), *name = chosen ? chosen : "main";
     const char *folder = role_folder(use, part), *path = find_file(arena, folder, name);
     *paths = (StrList){0};
-    if (path && !str_starts_with(str_from(path), use->role->path->text))
+    if (path && !str_starts_with(str_from(path), str_from(role_folder(use, ""))))
         return fail_syntax(err, use->step->pos,
                            "Failed loading '%s' for role (%s) as it is not inside the expected "
                            "role path: '%s'",
@@ -265,10 +266,7 @@ static const Value *galaxy_name(Arena *arena, const Value *source) {
     StrList parts = str_split(arena, value_text(source), S(","));
     if (parts.count > 2)
         return value_string(arena, parts.items[2]);
-    Str name = str_from(path_name(str_to_c(arena, parts.items[0])));
-    if (!str_take_suffix(&name, S(".git")))
-        str_take_suffix(&name, S(".tar.gz"));
-    return value_string(arena, name);
+    return value_c_string(arena, role_name_of_source(arena, str_to_c(arena, parts.items[0])));
 }
 
 bool load_role_entry(Loading *loading, const Value *entry, const Step *parent, bool is_dependency,

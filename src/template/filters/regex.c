@@ -124,6 +124,7 @@ static bool regex_escape_apply(Call *call, const Value **out, Error *err) {
         return false;
     if (str_is(type, "python"))
         return give_text(call, out, regex_escape(call->arena, text));
+    /* Ansible refuses it too, in these words. */
     if (str_is(type, "posix_extended"))
         return fail(err, "Regex type (posix_extended) not yet implemented");
     if (!str_is(type, "posix_basic"))
@@ -135,7 +136,7 @@ FILTER(filter_regex_escape) = {
     .name = "regex_escape",
     .params = WORDS("re_type"),
     .apply = regex_escape_apply,
-    .summary = "A pattern that matches exactly this text.",
+    .summary = "A pattern that matches exactly this text; `re_type` is python or posix_basic.",
 };
 
 static bool matches_apply(Call *call, const Value **out, Error *err) {
