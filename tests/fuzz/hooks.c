@@ -1,10 +1,9 @@
 /* What outside services send: reports, verdicts and webhooks. */
+#include "fuzz.h"
 #include "plan/executors/outside/report.h"
 #include "server/hooks/event.h"
 
 #include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* What is stored must read back. */
 static void check_report(Arena *arena, Report report, Error *err) {
@@ -17,10 +16,8 @@ static void check_report(Arena *arena, Report report, Error *err) {
         abort();
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    SCRATCH(arena);
-    Error err = {.arena = arena};
-    Str text = str_copy(arena, (Str){(const char *)data, size});
+static bool fuzz(Arena *arena, Str input, Error *err) {
+    Str text = str_copy(arena, input);
     HttpHeader lines[] = {
         {"X-GitHub-Event", "push"}, {"webhook-timestamp", "1"}, {"webhook-signature", text.ptr}};
     HttpHeaders headers = {lines, COUNT_OF(lines)};
@@ -30,12 +27,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Sender sender;
     if (event_is_authentic(headers, text, S("whsec_a2V5"), 1, &sender))
         abort();
-    if (report_parse(arena, text, &report, &err) && report.status != REPORT_UNSTATED)
-        check_report(arena, report, &err);
-    if (verdict_parse(arena, text, MAYBE_UNSET, &verdict, &err) && verdict.approved == MAYBE_UNSET)
+    if (report_parse(arena, text, &report, err) && report.status != REPORT_UNSTATED)
+        check_report(arena, report, err);
+    if (verdict_parse(arena, text, MAYBE_UNSET, &verdict, err) && verdict.approved == MAYBE_UNSET)
         abort();
     for (sender = SENDER_GITHUB; sender <= SENDER_GITLAB; sender++)
-        if (event_parse(arena, sender, headers, text, &event, &err) && !event.kind.len)
+        if (event_parse(arena, sender, headers, text, &event, err) && !event.kind.len)
             abort();
-    return 0;
+    return true;
 }

@@ -1,20 +1,17 @@
 /* Only parses, since a template that ran could start programs through a lookup. */
+#include "fuzz.h"
 #include "template/format.h"
 #include "template/jinja/syntax.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    SCRATCH(arena);
-    Error err = {.arena = arena};
-    Str text = str_copy(arena, (Str){(const char *)data, size});
+static bool fuzz(Arena *arena, Str input, Error *err) {
+    Str text = str_copy(arena, input);
     const Template *template;
     size_t accepted = 0;
     for (SourceKind kind = SOURCE_FILE; kind <= SOURCE_GENERATED; kind++)
-        accepted += template_parse(arena, text, kind, &syntax_default, "fuzz", &template, &err);
+        accepted += template_parse(arena, text, kind, &syntax_default, "fuzz", &template, err);
 
     const Value *pair = tuple_of_two(arena, value_int(arena, -7), value_float(arena, 0.5)), *result;
-    accepted += format_percent(arena, text, pair, &result, &err);
-    accepted += format_braces(&(Templar){.arena = arena}, text, pair, NULL, &result, &err);
-    return accepted ? 0 : -1;
+    accepted += format_percent(arena, text, pair, &result, err);
+    accepted += format_braces(&(Templar){.arena = arena}, text, pair, NULL, &result, err);
+    return accepted > 0;
 }

@@ -1,13 +1,11 @@
+#include "fuzz.h"
 #include "operator/jobs/report.h"
 
 #include <stdlib.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 /* Whatever a program prints is read back as its log. */
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    SCRATCH(arena);
-    Str text = {(const char *)data, size}, line;
+static bool fuzz(Arena *arena, Str text, UNUSED Error *err) {
+    Str line;
     Buf sent = {.arena = arena};
     report_read_note(arena, text);
     report_add_log(&sent, text);
@@ -16,5 +14,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (note && !(note->count == 1 && map_get(note, "log")))
             abort();
     }
-    return 0;
+    return true;
 }

@@ -1,18 +1,15 @@
 #include "value/query/jsonpath.h"
+#include "fuzz.h"
 
 #include "value/json.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    SCRATCH(arena);
-    Error err = {.arena = arena};
+static bool fuzz(Arena *arena, Str input, Error *err) {
     const JsonPath *path;
     const Value *sample;
-    if (!jsonpath_parse(arena, (Str){(const char *)data, size}, &path, &err) ||
+    if (!jsonpath_parse(arena, input, &path, err) ||
         !json_parse(arena, S("{\"a\": [1, {\"b\": [\"c\", null]}]}"), (JsonSource){0}, &sample,
-                    &err))
-        return 0;
+                    err))
+        return true;
     jsonpath_select(arena, path, sample);
-    return 0;
+    return true;
 }

@@ -1,15 +1,11 @@
 #include "value/keyvalue.h"
+#include "fuzz.h"
 
 #include <stdlib.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    SCRATCH(arena);
-    Error err = {.arena = arena};
-    Str text = {(const char *)data, size};
+static bool fuzz(Arena *arena, Str text, Error *err) {
     Value *map;
-    if (keyvalue_parse(arena, value_string(arena, text), NULL, &map, &err) && map->flags)
+    if (keyvalue_parse(arena, value_string(arena, text), NULL, &map, err) && map->flags)
         abort(); /* nothing in untrusted text is a template */
-    return 0;
+    return true;
 }

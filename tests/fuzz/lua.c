@@ -1,8 +1,7 @@
 /* The input is a script, a pattern, a format and a ConfigMap's text. */
+#include "fuzz.h"
 #include "resource/lua/script.h"
 #include "resource/object.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void run(Arena *arena, Str source, const Value *object) {
     Script script = {source, "fuzz", .mode = SCRIPT_OPEN};
@@ -22,9 +21,8 @@ static void load_as_customizations(Arena *arena, const Value *text, const Value 
                        resource_list_actions(arena, customizations, object, &actions, &err);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    SCRATCH(arena);
-    const Value *text = value_string(arena, (Str){(const char *)data, size});
+static bool fuzz(Arena *arena, Str input, UNUSED Error *err) {
+    const Value *text = value_string(arena, input);
     Value *object = map_new(arena);
     map_set(arena, object, "kind", value_c_string(arena, "A"));
     map_set(arena, object, "text", text);
@@ -34,5 +32,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
           "return {tonumber(text) or 0, text:format(1.5, text, -1)}"),
         object);
     load_as_customizations(arena, text, object);
-    return 0;
+    return true;
 }

@@ -1,10 +1,9 @@
 /* The input is a Host header, a request's target and its body, on three lines. */
+#include "fuzz.h"
 #include "server/http/routing.h"
 #include "server/http/schemas.h"
 #include "server/http/site.h"
 #include "value/json.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const Value *schemas(Error *err) {
     static Arena *lasting;
@@ -14,11 +13,8 @@ static const Value *schemas(Error *err) {
     return loaded;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    SCRATCH(arena);
-    Error err = {.arena = arena};
-    Str rest = str_copy(arena, (Str){(const char *)data, size}), host, target, name, port, path,
-        query;
+static bool fuzz(Arena *arena, Str input, Error *err) {
+    Str rest = str_copy(arena, input), host, target, name, port, path, query;
     const Value *value;
     str_cut(rest, S("\n"), &host, &rest);
     str_cut(rest, S("\n"), &target, &rest);
@@ -29,15 +25,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Route *route = route_at(route_find(S("GET"), path));
     if (route != &missing_route && !strlist_has(route_methods(arena, path), S("GET")))
         __builtin_trap();
-    if (route_read_path(arena, route, path, &value, &err) &&
-        route_read_query(arena, route, query, &value, &err) && !route->query && value->count)
+    if (route_read_path(arena, route, path, &value, err) &&
+        route_read_query(arena, route, query, &value, err) && !route->query && value->count)
         __builtin_trap();
-    if (!json_parse(arena, rest, (JsonSource){0}, &value, &err))
-        return 0;
+    if (!json_parse(arena, rest, (JsonSource){0}, &value, err))
+        return true;
     for (size_t i = 0; i < route_count(); i++)
         if (route_at(i)->body_schema &&
-            !schemas_check(schemas(&err), route_at(i)->body_schema, value, &err) &&
-            err.kind != ERROR_USAGE)
+            !schemas_check(schemas(err), route_at(i)->body_schema, value, err) &&
+            err->kind != ERROR_USAGE)
             __builtin_trap();
-    return 0;
+    return true;
 }

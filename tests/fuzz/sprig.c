@@ -1,9 +1,10 @@
 /* The parsers behind sprig's functions. The input is two texts with a line break between them. */
+#include "fuzz.h"
 #include "template/go/go.h"
 
 #include <stdlib.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+static bool fuzz(Arena *arena, Str input, Error *err) {
     static const char *const actions[] = {
         "{{ toDate .a .b | date .a }}",
         "{{ durationRound .a }}",
@@ -17,20 +18,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         "{{ wrapWith 3 .a .b }}",
         "{{ divf .a .b }}",
     };
-    SCRATCH(arena);
-    Error err = {.arena = arena};
     Str first, second, output;
-    str_cut((Str){(const char *)data, size}, S("\n"), &first, &second);
+    str_cut(input, S("\n"), &first, &second);
     Value *root = map_new(arena);
     map_set(arena, root, "a", value_string(arena, first));
     map_set(arena, root, "b", value_string(arena, second));
     for (size_t i = 0; i < COUNT_OF(actions); i++) {
         GoTemplate template;
-        if (!go_parse(arena, (GoSource){str_from(actions[i])}, &template, &err))
+        if (!go_parse(arena, (GoSource){str_from(actions[i])}, &template, err))
             abort();
-        if (!go_render(&(Templar){.arena = arena}, &template, &(GoOptions){root}, &output, &err) &&
-            !err.message.len)
+        if (!go_render(&(Templar){.arena = arena}, &template, &(GoOptions){root}, &output, err) &&
+            !err->message.len)
             abort();
     }
-    return 0;
+    return true;
 }

@@ -1,20 +1,16 @@
+#include "fuzz.h"
 #include "wire/frame.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    SCRATCH(arena);
-    Error err = {.arena = arena};
-    Str bytes = {(const char *)data, size};
+static bool fuzz(Arena *arena, Str bytes, Error *err) {
     Frame frame;
     const Value *value;
-    if (frame_parse(bytes, &frame, &err))
+    if (frame_parse(bytes, &frame, err))
         bytes = frame.payload;
-    if (!wire_decode(arena, bytes, &value, &err))
-        return 0;
+    if (!wire_decode(arena, bytes, &value, err))
+        return true;
     Buf again = {.arena = arena};
     wire_encode(&again, value);
-    if (!wire_decode(arena, buf_str(&again), &value, &err))
+    if (!wire_decode(arena, buf_str(&again), &value, err))
         __builtin_trap();
-    return 0;
+    return true;
 }
