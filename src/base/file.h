@@ -9,6 +9,8 @@ enum { FILE_READ_LIMIT = 1 << 30 };
 
 /* For `SCOPED(fd_close) int fd = ...`. Ignores -1, leaves -1 and keeps errno. */
 void fd_close(int *fd);
+/* Closes `*fd` when the arena ends. */
+void fd_close_with(Arena *arena, int *fd);
 /* Closes `*fd`, whatever it is by then, when the arena ends. */
 void fd_close_with(Arena *arena, int *fd);
 

@@ -51,6 +51,13 @@ size_t str_find_last(Str text, Str needle) {
     return STR_NOT_FOUND;
 }
 
+bool str_contains_any(Str text, const char *const *needles) {
+    for (; *needles; needles++)
+        if (str_contains(text, str_from(*needles)))
+            return true;
+    return false;
+}
+
 bool str_take_prefix(Str *text, Str prefix) {
     if (!str_starts_with(*text, prefix))
         return false;
@@ -78,6 +85,10 @@ bool str_consists_of(Str text, int (*accepts)(int byte)) {
 
 int is_word_byte(int byte) {
     return isalnum(byte) || byte == '_';
+}
+
+bool str_is_identifier(Str text) {
+    return str_consists_of(text, is_word_byte) && !isdigit((unsigned char)text.ptr[0]);
 }
 
 bool str_take_sign(Str *rest) {

@@ -76,6 +76,8 @@ static inline bool str_contains_any(Str text, const char *const *needles) {
     return *needles;
 }
 
+bool str_contains_any(Str text, const char *const *needles);
+
 static inline bool str_has_byte(Str text, char byte) {
     return text.len && memchr(text.ptr, byte, text.len);
 }
@@ -102,6 +104,8 @@ Str str_take_while(Str *rest, int (*accepts)(int byte));
 bool str_consists_of(Str text, int (*accepts)(int byte));
 /* Such a test: an ASCII letter, a digit or an underscore. */
 int is_word_byte(int byte);
+/* Such bytes only, and no digit first. */
+bool str_is_identifier(Str text);
 /* Takes a "+" or a "-", if there is one, and says whether it was a "-". */
 bool str_take_sign(Str *rest);
 /* Splits around the first `separator`. Without one, `before` is all and `after` is absent. */

@@ -8,13 +8,10 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-static bool is_identifier(Str text) {
-    return str_consists_of(text, is_word_byte) && !isdigit((unsigned char)text.ptr[0]);
-}
-
 bool collection_name_is_valid(Str name) {
     Str space, rest;
-    return str_cut(name, S("."), &space, &rest) && is_identifier(space) && is_identifier(rest);
+    return str_cut(name, S("."), &space, &rest) && str_is_identifier(space) &&
+           str_is_identifier(rest);
 }
 
 bool release_describe(Arena *arena, const Value *info, Release **out, Error *err) {

@@ -1,5 +1,6 @@
 #include "host/route.h"
 
+#include "base/builtin.h"
 #include "value/convert.h"
 
 #define SSH_SETTING(id, variable, key, ...)                                                        \
@@ -100,8 +101,7 @@ SSH_SETTING(verbosity, "ANSIBLE_SSH_VERBOSITY", "verbosity", .type = SETTING_INT
             .summary = "How many times ssh is given -v.");
 
 bool transport_find(Str name, bool *is_local, Error *err) {
-    if (!str_take_prefix(&name, S("ansible.builtin.")))
-        str_take_prefix(&name, S("ansible.legacy."));
+    name = builtin_name(name);
     *is_local = str_is(name, "local");
     return *is_local || str_is_one_of(name, WORDS("ssh", "smart")) ||
            fail(err,

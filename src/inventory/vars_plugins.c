@@ -1,5 +1,6 @@
 #include "inventory/vars_plugins.h"
 
+#include "base/builtin.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "config/config.h"
@@ -44,9 +45,7 @@ static void list_folder(Arena *arena, const char *folder, VarsPlugins *plugins) 
 }
 
 static bool is_native(Str name) {
-    if (!str_take_prefix(&name, S("ansible.builtin.")))
-        str_take_prefix(&name, S("ansible.legacy."));
-    return str_is(name, "host_group_vars");
+    return str_is(builtin_name(name), "host_group_vars");
 }
 
 bool vars_plugins_list(Arena *arena, VarsPlugins *plugins, Error *err) {

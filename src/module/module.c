@@ -1,5 +1,6 @@
 #include "module/module.h"
 
+#include "base/builtin.h"
 #include "base/interrupt.h"
 #include "module/files/state.h"
 
@@ -21,8 +22,7 @@ static bool is_name(Str asked, const char *name) {
 }
 
 bool module_name_matches(Str asked, const char *name, const char *const *aliases) {
-    if (!str_take_prefix(&asked, S("ansible.builtin.")))
-        str_take_prefix(&asked, S("ansible.legacy."));
+    asked = builtin_name(asked);
     for (; aliases && *aliases; aliases++)
         if (is_name(asked, *aliases))
             return true;

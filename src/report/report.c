@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/builtin.h"
 #include "base/suggest.h"
 #include "config/config.h"
 #include "report/format.h"
@@ -65,8 +66,7 @@ const Format *format_at(size_t index) {
 }
 
 static const Format *format_find(Str name, Suggestion *near) {
-    if (!str_take_prefix(&name, S("ansible.builtin.")))
-        str_take_prefix(&name, S("ansible.legacy."));
+    name = builtin_name(name);
     *near = (Suggestion){.typed = name};
     for (size_t i = 0; i < format_count(); i++) {
         const Format *format = format_at(i);

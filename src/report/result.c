@@ -1,5 +1,6 @@
 #include "report/result.h"
 
+#include "base/builtin.h"
 #include "config/config.h"
 #include "value/convert.h"
 #include "value/json.h"
@@ -38,9 +39,7 @@ SETTING(result_indentation) = {
 
 bool task_is_one_of(const TaskInfo *task, const char *const *actions) {
     Str name = task->action;
-    if (!str_take_prefix(&name, S("ansible.builtin.")))
-        str_take_prefix(&name, S("ansible.legacy."));
-    return str_is_one_of(name, actions);
+    return str_is_one_of(builtin_name(name), actions);
 }
 
 Str pos_path(Arena *arena, Pos pos) {

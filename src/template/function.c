@@ -1,5 +1,6 @@
 #include "template/function.h"
 
+#include "base/builtin.h"
 #include "base/rehearsal.h"
 #include "base/suggest.h"
 #include "template/evaluation.h"
@@ -24,8 +25,7 @@ const Function *function_at(FunctionKind kind, size_t index) {
 }
 
 const Function *function_named(FunctionKind kind, Str name) {
-    if (!str_take_prefix(&name, S("ansible.builtin.")))
-        str_take_prefix(&name, S("ansible.legacy."));
+    name = builtin_name(name);
     for (size_t i = 0, count = function_count(kind); i < count; i++) {
         const Function *function = function_at(kind, i);
         if (str_is(name, function->name) ||

@@ -1,13 +1,9 @@
 /* Layers of variables, and variables seen as a mapping. */
 #include "template/template.h"
 
-#include <ctype.h>
-
 bool template_is_variable_name(Str name) {
-    for (size_t i = 0; i < name.len; i++)
-        if (name.ptr[i] != '_' && !(i ? isalnum : isalpha)((uint8_t)name.ptr[i]))
-            return false;
-    return !str_is_one_of(name, WORDS("", "true", "True", "false", "False", "none", "None", "not"));
+    return str_is_identifier(name) &&
+           !str_is_one_of(name, WORDS("true", "True", "false", "False", "none", "None", "not"));
 }
 
 typedef struct {

@@ -22,5 +22,5 @@ static bool fuzz(Arena *arena, Str input, Error *err) {
         go_uses(arena, &template);
         accepted |= go_render(&templar, &template, &options, &output, err);
     }
-    return accepted > 0;
+    return accepted;
 }

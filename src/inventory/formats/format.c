@@ -1,13 +1,13 @@
 #include "inventory/formats/format.h"
 
+#include "base/builtin.h"
 #include "inventory/address.h"
 #include "value/convert.h"
 
 RECORD_TABLE(inventory_formats, InventoryFormat);
 
 const InventoryFormat *format_find(Str name) {
-    if (!str_take_prefix(&name, S("ansible.builtin.")))
-        str_take_prefix(&name, S("ansible.legacy."));
+    name = builtin_name(name);
     for (size_t i = 0; i < RECORD_COUNT(inventory_formats); i++)
         if (str_is(name, RECORD_AT(inventory_formats, i)->name))
             return RECORD_AT(inventory_formats, i);
