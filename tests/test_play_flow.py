@@ -139,6 +139,27 @@ def test_handlers_run_once_in_their_own_order(project):
     assert run.messages == ["first", "second", "third", "after"]
 
 
+def test_which_of_several_handlers_a_name_means(project):
+    project.write(
+        "roles/web/handlers/main.yml",
+        """
+        - {name: same, debug: {msg: shadowed}}
+        - {name: own, debug: {msg: of the role}}
+        - {name: twin, debug: {msg: shadowed twin}, listen: topic}
+        """,
+    )
+    head = """  roles: [web]
+  vars: {word: same}
+  handlers:
+    - {name: "{{ word }}", debug: {msg: templated}}
+    - {name: same, debug: {msg: later}}
+    - {name: twin, debug: {msg: twin}, listen: [topic, twin]}"""
+    notify = "[same, 'web : own', topic, topic]"
+    tasks = f"- {{assert: {{that: true, quiet: true}}, changed_when: true, notify: {notify}}}"
+    run = play(project, tasks, "-l", "a", head=head)
+    assert run.messages == ["of the role", "templated", "twin"]
+
+
 @pytest.mark.parametrize("flags, messages", [([], []), (["--force-handlers"], ["handled"])])
 def test_handlers_on_a_failed_host(project, flags, messages):
     head = "  handlers: [{name: h, debug: {msg: handled}}]"

@@ -94,6 +94,16 @@ def test_work_grows_with_the_template_and_no_faster():
     assert outcomes == [{"value": [2**60]}, {"value": [300_000]}]
 
 
+def test_many_names_and_many_searches(project):
+    sets = "".join(f"{{% set v{n} = {n} + i %}}" for n in range(20))
+    loop = "{% for i in [1, 2] %}{{ v0 | d('-') }}" + sets + "{{ v19 }}{% endfor %}"
+    assert evaluate([loop]) == [{"value": ["-20-21"]}]
+    project.write("many.ini", "[low]\nh[1:100]\n[high]\nh[71:200]")
+    both = "{% for h in groups.all if h in groups.low and h in groups.high %}x{% endfor %}"
+    run = project.tasks(f'- debug: {{msg: "{both}"}}', "-i", "many.ini")
+    assert run.messages == ["x" * 30]
+
+
 def test_a_variable_is_read_once_in_a_template_and_changes_stay_there():
     variables = {
         "r": "{{ 9999999999 | random }}",

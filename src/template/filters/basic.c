@@ -83,7 +83,7 @@ static bool list_apply(Call *call, const Value **out, Error *err) {
     const Value *items;
     if (!input_defined_items(call, &items, err))
         return false;
-    return op_give(out, items->flags & VALUE_TUPLE ? list_copy_items(call->arena, items) : items);
+    return op_give(out, items->flags & VALUE_TUPLE ? list_clone(call->arena, items) : items);
 }
 
 FILTER(filter_list) = {

@@ -68,7 +68,7 @@ static bool sort_apply(Call *call, const Value **out, Error *err) {
         return false;
     /* Jinja never asks for the order of equal keys, so they may be of any type. */
     if (all_equal(keys))
-        return op_give(out, list_copy_items(call->arena, items));
+        return op_give(out, list_clone(call->arena, items));
     return op_sort(call->arena, items, keys, call_flag(call, 0, false), out, err);
 }
 

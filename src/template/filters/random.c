@@ -46,7 +46,7 @@ static bool shuffle_apply(Call *call, const Value **out, Error *err) {
     const Value *items;
     if (!input_items(call, &items, err))
         return op_give(out, call->input);
-    Value *shuffled = list_copy_items(call->arena, items);
+    Value *shuffled = list_clone(call->arena, items);
     Twister twister;
     if (!twister_start(&twister, call_flag(call, 0, false) ? call->args[0] : NULL, err))
         return op_give(out, shuffled);

@@ -53,12 +53,6 @@ const Value *string_or_null(Arena *arena, Str text) {
     return text.ptr ? value_string(arena, text) : &value_null;
 }
 
-Value *list_copy_items(Arena *arena, const Value *list) {
-    Value *copy = list_new(arena);
-    list_extend(arena, copy, list);
-    return copy;
-}
-
 Value *tuple_new(Arena *arena) {
     Value *tuple = list_new(arena);
     tuple->flags |= VALUE_TUPLE;

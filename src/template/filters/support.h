@@ -55,8 +55,6 @@ static inline bool is_plain_list(const Value *value) {
     return value_is(value, VALUE_LIST) && !(value->flags & VALUE_TUPLE);
 }
 
-/* A plain list of the same items, even from a tuple. */
-Value *list_copy_items(Arena *arena, const Value *list);
 Value *tuple_new(Arena *arena);
 
 /* A map whose keys are the items, for tests of membership. */
