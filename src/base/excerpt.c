@@ -2,6 +2,7 @@
 
 #include "base/credentials.h"
 #include "base/file.h"
+#include "base/utf8.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -54,7 +55,7 @@ static void write_excerpt(Buf *out, const SourceFile *file, Pos pos) {
     for (uint32_t number = pos.line - before; number <= pos.line; number++) {
         Str line = str_trim_end(file->lines.items[number - 1]);
         buf_format(out, "%*u%s", margin, number, line.len ? " " : "");
-        buf_add(out, str_slice(line, 0, WIDEST));
+        buf_add(out, utf8_head(line, WIDEST));
         buf_add(out, line.len > WIDEST ? S("...\n") : S("\n"));
     }
     if (pos.column && pos.column <= WIDEST)

@@ -1,4 +1,5 @@
 /* After the recap, lists together what stopped each host, when there were several. */
+#include "base/utf8.h"
 #include "report/result.h"
 
 enum { MESSAGE_LIMIT = 500 };
@@ -25,7 +26,7 @@ static Str explain(Arena *arena, const Value *result) {
     if (complaint.len && !str_contains(message, complaint))
         message = str_format(arena, "%.*s: %.*s", STR_ARG(message), STR_ARG(complaint));
     if (message.len > MESSAGE_LIMIT)
-        message = str_format(arena, "%.*s...", MESSAGE_LIMIT, message.ptr);
+        message = str_format(arena, "%.*s...", STR_ARG(utf8_head(message, MESSAGE_LIMIT)));
     return str_replace(arena, message, S("\n"), S("\n    "));
 }
 
