@@ -58,6 +58,15 @@ Str base64_encode(Arena *arena, Str data) {
     return buf_str(&out);
 }
 
+Str base64_encode_lines(Arena *arena, Str data, const char *line_end) {
+    enum { BYTES_PER_LINE = 57 };
+    Buf lines = {.arena = arena};
+    while (data.len)
+        buf_format(&lines, "%s%s", base64_encode(arena, str_take(&data, BYTES_PER_LINE)).ptr,
+                   line_end);
+    return buf_str(&lines);
+}
+
 static int base64_digit_value(char digit) {
     if (digit >= 'A' && digit <= 'Z')
         return digit - 'A';

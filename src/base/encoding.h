@@ -8,6 +8,8 @@ int hex_digit_value(char digit);
 Str hex_encode(Arena *arena, Str data);
 MUST_USE bool hex_decode(Arena *arena, Str text, Str *data);
 Str base64_encode(Arena *arena, Str data);
+/* In lines of 76 digits, as MIME has them. */
+Str base64_encode_lines(Arena *arena, Str data, const char *line_end);
 /* Skips characters outside the alphabet, as Python does. False if the padding is wrong. */
 MUST_USE bool base64_decode(Arena *arena, Str text, Str *data);
 /* Escapes text for the path of a URL, or for a name or a value in its query. */

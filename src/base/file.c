@@ -29,14 +29,6 @@ void fd_close_with(Arena *arena, int *fd) {
     arena_defer(arena, close_deferred, fd);
 }
 
-static void close_descriptor(void *fd) {
-    fd_close(fd);
-}
-
-void fd_close_with(Arena *arena, int *fd) {
-    arena_defer(arena, close_descriptor, fd);
-}
-
 static bool fail_too_large(const char *name, Error *err) {
     errno = EFBIG;
     return fail(err, "cannot read %s: it is larger than %d MiB", name, FILE_READ_LIMIT >> 20);

@@ -11,8 +11,6 @@ enum { FILE_READ_LIMIT = 1 << 30 };
 void fd_close(int *fd);
 /* Closes `*fd` when the arena ends. */
 void fd_close_with(Arena *arena, int *fd);
-/* Closes `*fd`, whatever it is by then, when the arena ends. */
-void fd_close_with(Arena *arena, int *fd);
 
 /* The text is NUL-terminated. After a failure errno says why. */
 MUST_USE bool file_read(Arena *arena, const char *path, Str *text, Error *err);

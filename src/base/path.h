@@ -14,6 +14,9 @@ const char *path_extension(const char *path);
 static inline bool path_has_extension(const char *path, const char *extension) {
     return str_equal_folded(str_from(path_extension(path)), str_from(extension));
 }
+static inline bool path_is_yaml(const char *path) {
+    return path_has_extension(path, ".yml") || path_has_extension(path, ".yaml");
+}
 /* Removes ".", ".." and doubled slashes without looking at the disk. */
 const char *path_normalize(Arena *arena, const char *path);
 /* The same on any bytes, but two leading slashes become one too. NUL-terminated. */

@@ -51,11 +51,11 @@ size_t str_find_last(Str text, Str needle) {
     return STR_NOT_FOUND;
 }
 
-bool str_contains_any(Str text, const char *const *needles) {
-    for (; *needles; needles++)
-        if (str_contains(text, str_from(*needles)))
-            return true;
-    return false;
+size_t str_count(Str text, Str needle) {
+    size_t count = 0;
+    for (Str before; str_cut(text, needle, &before, &text);)
+        count++;
+    return count;
 }
 
 bool str_take_prefix(Str *text, Str prefix) {

@@ -64,6 +64,8 @@ static inline bool str_is_one_of(Str text, const char *const *words) {
 
 size_t str_find(Str text, Str needle);
 size_t str_find_last(Str text, Str needle);
+/* Without overlaps. The needle must not be empty. */
+size_t str_count(Str text, Str needle);
 
 static inline bool str_contains(Str text, Str needle) {
     return str_find(text, needle) != STR_NOT_FOUND;
@@ -75,8 +77,6 @@ static inline bool str_contains_any(Str text, const char *const *needles) {
         needles++;
     return *needles;
 }
-
-bool str_contains_any(Str text, const char *const *needles);
 
 static inline bool str_has_byte(Str text, char byte) {
     return text.len && memchr(text.ptr, byte, text.len);

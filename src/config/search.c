@@ -60,7 +60,7 @@ bool config_load(Error *err) {
 }
 
 bool config_is_project_file(const char *path) {
-    return path_has_extension(path, ".yml") || path_has_extension(path, ".yaml");
+    return path_is_yaml(path);
 }
 
 bool config_load_named(const char *path, Error *err) {

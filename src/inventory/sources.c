@@ -74,9 +74,7 @@ SETTING(setting_unparsed_warning) = {
 };
 
 static bool may_name_a_plugin(const char *path) {
-    return file_exists(path) &&
-           (path_has_extension(path, ".yml") || path_has_extension(path, ".yaml") ||
-            path_has_extension(path, ".config"));
+    return file_exists(path) && (path_is_yaml(path) || path_has_extension(path, ".config"));
 }
 
 /* Leaves the error's message absent if the file is not for `only`, or for any format if NULL. */

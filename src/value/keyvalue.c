@@ -13,18 +13,12 @@ typedef struct {
     int64_t depths[3]; /* of Jinja's three kinds of delimiter */
 } Splitter;
 
-static int64_t count_occurrences(Str text, const char *needle) {
-    int64_t count = 0;
-    for (Str before; str_cut(text, str_from(needle), &before, &text);)
-        count++;
-    return count;
-}
-
 static void track_nesting(Splitter *splitter, Str piece) {
     static const char *const delimiters[][2] = {{"{{", "}}"}, {"{%", "%}"}, {"{#", "#}"}};
     for (size_t i = 0; i < COUNT_OF(delimiters); i++) {
-        int64_t depth = splitter->depths[i] + count_occurrences(piece, delimiters[i][0]) -
-                        count_occurrences(piece, delimiters[i][1]);
+        int64_t depth = splitter->depths[i] +
+                        (int64_t)str_count(piece, str_from(delimiters[i][0])) -
+                        (int64_t)str_count(piece, str_from(delimiters[i][1]));
         splitter->depths[i] = MAX(depth, 0);
     }
     for (size_t i = 0; i < piece.len; i++) {

@@ -63,14 +63,6 @@ static void add_disposition(Buf *out, const char *parameter, Str text) {
     buf_add_char(out, '"');
 }
 
-static Str base64_lines(Arena *arena, Str data) {
-    enum { BYTES_PER_LINE = 57 };
-    Buf lines = {.arena = arena};
-    for (; data.len; data = str_skip(data, BYTES_PER_LINE))
-        buf_format(&lines, "%s\r\n", base64_encode(arena, str_slice(data, 0, BYTES_PER_LINE)).ptr);
-    return buf_str(&lines);
-}
-
 /* As in Ansible, a part that is read from a file travels in Base64 unless it says otherwise. */
 static bool read_part(Buf *out, const Value *part, const Value *files, Str *content, Error *err) {
     Str filename = value_text(map_get(part, "filename"));
@@ -84,7 +76,7 @@ static bool read_part(Buf *out, const Value *part, const Value *files, Str *cont
         return false;
     if (!str_is(encoding, "7or8bit")) {
         buf_add_c(out, "Content-Transfer-Encoding: base64\r\n");
-        *content = base64_lines(out->arena, *content);
+        *content = base64_encode_lines(out->arena, *content, "\r\n");
     }
     return true;
 }

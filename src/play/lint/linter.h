@@ -73,4 +73,3 @@ void check_template_file(Site site, const char *path, const Value *options);
 
 /* The files below a folder, but for hidden ones and those of installed software. */
 StrList files_below(Arena *arena, const char *folder);
-bool is_yaml_file(const char *path);

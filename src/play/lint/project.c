@@ -40,10 +40,6 @@ StrList files_below(Arena *arena, const char *folder) {
     return paths;
 }
 
-bool is_yaml_file(const char *path) {
-    return path_has_extension(path, ".yml") || path_has_extension(path, ".yaml");
-}
-
 static bool is_role(Arena *arena, const char *folder) {
     return str_is(str_from(path_name(path_parent(arena, folder))), "roles")
                ? has_entry(arena, folder, WORDS("tasks", "handlers", "defaults", "vars", "meta"))
@@ -132,7 +128,7 @@ FileKind subject_classify(Linter *linter, Subject *subject, const char *top) {
     find_part(linter->arena, subject, top);
     Str part = subject->part;
     bool in_tasks = str_is_one_of(part, WORDS("tasks", "handlers"));
-    bool is_yaml = is_yaml_file(subject->path);
+    bool is_yaml = path_is_yaml(subject->path);
     if (str_is(part, "files") && !subject->is_named)
         return FILE_OTHER;
     if (subject_is_template(*subject))

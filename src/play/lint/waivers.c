@@ -1,4 +1,5 @@
 /* `# noqa: RULE` comments. The YAML parser drops comments, so they are read from the lines. */
+#include "base/path.h"
 #include "play/lint/linter.h"
 
 bool line_waives(Str line, const Rule *rule) {
@@ -95,7 +96,7 @@ static bool remembered_step_waives(Linter *linter, Pos start, const Rule *rule) 
 
 bool is_waived(Site site, const Rule *rule, Pos pos) {
     const Value *lines = linter_lines(site.linter, pos.file);
-    if (!site.step && is_yaml_file(pos.file) ? value_waives(lines, pos, rule)
+    if (!site.step && path_is_yaml(pos.file) ? value_waives(lines, pos, rule)
                                              : line_waives(line_at(lines, pos.line), rule))
         return true;
     /* A block's or a play's comment holds for the tasks that are written inside it. */

@@ -218,7 +218,7 @@ static void walk_role_files(Walk *walk, const Step *role, const char *part, cons
     StrList paths = files_below(arena, path_join(arena, role->role->path->text.ptr, part));
     for (size_t i = 0; i < paths.count; i++)
         if (only ? str_is(paths.items[i], only)
-                 : is_yaml_file(paths.items[i].ptr) &&
+                 : path_is_yaml(paths.items[i].ptr) &&
                        !linter_has_file(walk->site.linter, paths.items[i].ptr))
             walk_file(walk, role, paths.items[i].ptr, strcmp(part, "handlers") == 0);
 }

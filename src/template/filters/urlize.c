@@ -24,13 +24,6 @@ typedef struct {
     const Value *schemes;
 } Linker;
 
-static size_t count_in(Str text, Str part) {
-    size_t count = 0;
-    for (Str before; str_cut(text, part, &before, &text);)
-        count++;
-    return count;
-}
-
 /* A word without the punctuation around it, but with the brackets that close its own. */
 static Str word_core(Str word) {
     static const char *const brackets[][2] = {{"(", ")"}, {"&lt;", "&gt;"}, {"<", ">"}};
@@ -43,8 +36,8 @@ static Str word_core(Str word) {
     while (str_take_suffix(&core, S("&gt;")));
     for (size_t i = 0; i < COUNT_OF(brackets); i++) {
         Str closing = str_from(brackets[i][1]), before, after;
-        size_t opened = count_in(core, str_from(brackets[i][0]));
-        if (opened <= count_in(core, closing))
+        size_t opened = str_count(core, str_from(brackets[i][0]));
+        if (opened <= str_count(core, closing))
             continue;
         for (; opened > 0 && str_cut(str_skip(word, core.len), closing, &before, &after); opened--)
             core.len += before.len + closing.len;

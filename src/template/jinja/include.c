@@ -138,7 +138,7 @@ bool execute_import(const Frame *frame, const Node *node) {
         scope_set(frame, node->value, value_object(run->arena, &module_class, module));
     for (size_t i = 1; i < node->children.count; i++) {
         const Node *alias = node_child(node, i);
-        const Value *value = scope_get(module->scope, alias->value->text);
+        const Value *value = map_lookup(module->scope->names, alias->value);
         if (!value)
             value = undefined_new(run->arena, "the template '%s' does not export the name '%s'",
                                   template->file, alias->value->text.ptr);

@@ -1,6 +1,7 @@
 /* Lookups that only rearrange their terms, for the with_ keywords. */
 #include "template/filters/support.h"
 #include "template/twister.h"
+#include "value/build.h"
 
 static Value *flatten_once(Arena *arena, const Value *list) {
     Value *flat = list_new(arena);
@@ -11,14 +12,6 @@ static Value *flatten_once(Arena *arena, const Value *list) {
             list_push(arena, flat, list->items[i]);
     }
     return flat;
-}
-
-static Value *pair_of(Arena *arena, const Value *first, const Value *second) {
-    Value *pair = list_new(arena);
-    list_reserve(arena, pair, 2);
-    list_push(arena, pair, first);
-    list_push(arena, pair, second);
-    return pair;
 }
 
 static bool apply_list(Call *call, const Value **out, UNUSED Error *err) {
@@ -72,7 +65,7 @@ LOOKUP(lookup_flattened) = {
 static bool apply_indexed_items(Call *call, const Value **out, UNUSED Error *err) {
     Value *items = flatten_once(call->arena, call->input);
     for (size_t i = 0; i < items->count; i++)
-        items->items[i] = pair_of(call->arena, value_int(call->arena, (int64_t)i), items->items[i]);
+        items->items[i] = LIST_OF(call->arena, value_int(call->arena, (int64_t)i), items->items[i]);
     *out = items;
     return true;
 }
@@ -118,7 +111,7 @@ static bool combine_all(Arena *arena, const Value *left, const Value *right, con
     for (size_t i = 0; i < left->count; i++)
         for (size_t j = 0; j < right->count; j++)
             list_push(arena, combined,
-                      flatten_once(arena, pair_of(arena, left->items[i], right->items[j])));
+                      flatten_once(arena, LIST_OF(arena, left->items[i], right->items[j])));
     *out = combined;
     return true;
 }
@@ -270,7 +263,7 @@ static bool apply_subelements(Call *call, const Value **out, Error *err) {
         if (children)
             parent = without_path(call->arena, parent, path);
         for (size_t j = 0; j < list_count(children); j++)
-            list_push(call->arena, results, pair_of(call->arena, parent, children->items[j]));
+            list_push(call->arena, results, LIST_OF(call->arena, parent, children->items[j]));
     }
     *out = results;
     return true;

@@ -12,11 +12,6 @@ static bool link_exists(const char *path) {
     return lstat(path, &(struct stat){0}) == 0;
 }
 
-static bool is_link(const char *path) {
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-}
-
 static bool is_absolute(const char *path) {
     return path[0] == '/';
 }
@@ -24,7 +19,7 @@ static bool is_absolute(const char *path) {
 static bool is_mount_point(const char *path) {
     SCRATCH(scratch);
     struct stat own, parent;
-    return !is_link(path) && stat(path, &own) == 0 &&
+    return !file_is_link(path) && stat(path, &own) == 0 &&
            stat(path_join(scratch, path, ".."), &parent) == 0 &&
            (own.st_dev != parent.st_dev || own.st_ino == parent.st_ino);
 }
@@ -53,7 +48,7 @@ PATH_TEST(exists, NULL, file_exists, "Whether the path leads to something.");
 PATH_TEST(link_exists, NULL, link_exists, "Whether the path exists, if only as a broken link.");
 PATH_TEST(file, WORDS("is_file"), file_is_regular, "Whether the path leads to a regular file.");
 PATH_TEST(directory, WORDS("is_dir"), file_is_folder, "Whether the path leads to a folder.");
-PATH_TEST(link, WORDS("is_link"), is_link, "Whether the path is a symbolic link.");
+PATH_TEST(link, WORDS("is_link"), file_is_link, "Whether the path is a symbolic link.");
 PATH_TEST(abs, WORDS("is_abs"), is_absolute, "Whether the path is absolute.");
 PATH_TEST(mount, WORDS("is_mount"), is_mount_point,
           "Whether a file system is mounted at the path.");

@@ -64,14 +64,6 @@ static Str float_text(Arena *arena, const Value *value) {
     return str_contains(text, S(".")) ? text : str_replace(arena, text, S("e"), S(".0e"));
 }
 
-static Str binary_text(Arena *arena, Str bytes) {
-    enum { BYTES_PER_LINE = 57 };
-    Buf out = {.arena = arena};
-    for (; bytes.len; bytes = str_skip(bytes, BYTES_PER_LINE))
-        buf_format(&out, "%s\n", base64_encode(arena, str_slice(bytes, 0, BYTES_PER_LINE)).ptr);
-    return buf_str(&out);
-}
-
 /* Removes what a literal block cannot hold: tabs, control characters and spaces that end lines. */
 static Str fit_for_block(Arena *arena, Str text) {
     enum { TAB_WIDTH = 8 };
@@ -108,8 +100,8 @@ static void describe_string(const Writer *writer, const Value *string, Scalar *s
     if (string->flags & VALUE_VAULT || (ciphertext.ptr && writer->style->hide_secrets))
         *scalar = (Scalar){ciphertext, "!vault", .style = YAML_LITERAL_SCALAR_STYLE};
     else if (!utf8_is_valid(text))
-        *scalar = (Scalar){binary_text(writer->scratch, text), "tag:yaml.org,2002:binary",
-                           .style = YAML_LITERAL_SCALAR_STYLE};
+        *scalar = (Scalar){base64_encode_lines(writer->scratch, text, "\n"),
+                           "tag:yaml.org,2002:binary", .style = YAML_LITERAL_SCALAR_STYLE};
     else if (writer->style->readable &&
              (str_contains(text, S("\n")) || str_contains(text, S("\r"))))
         *scalar =

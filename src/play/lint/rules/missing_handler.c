@@ -59,7 +59,7 @@ static void add_written(Arena *arena, Names *names, const Value *handlers) {
 static void add_file(Site site, Names *names, const char *path) {
     const Value *data;
     Error ignored = {.arena = site.arena};
-    if (!is_yaml_file(path) || !file_is_regular(path) ||
+    if (!path_is_yaml(path) || !file_is_regular(path) ||
         !loader_data(site.linter->run.loader, path, &data, &ignored))
         return;
     if (str_contains(str_from(path), S("/handlers/")))
