@@ -15,10 +15,10 @@ typedef struct {
 
 static const Option common_options[] = {
     OPTION_TEXT(ConfigOptions, file, "-c --config", "FILE",
-                "read this file, not the one that is found"),
+                "Read this file, not the one that is found"),
     OPTION_TEXT(ConfigOptions, kind, "-t --type", "KIND",
                 "base, all, or a kind of plugin such as connection"),
-    OPTION_COUNT(ConfigOptions, verbosity, "-v --verbose", "say which file is in use"),
+    OPTION_COUNT(ConfigOptions, verbosity, "-v --verbose", "Say which file is in use"),
     {0},
 };
 
@@ -162,7 +162,7 @@ COMMAND(command_config_view) = {
 COMMAND(command_config_init) = {
     CONFIG_COMMAND("init", run_init, FORMAT_OPTION("ini or env"),
                    OPTION_FLAG(ConfigOptions, commented_out, "--disabled",
-                               "comment out every line")),
+                               "Comment out every line")),
     .summary = "Print a configuration with every setting that muster obeys",
     .example = "muster config init --disabled -t all > ansible.cfg",
 };

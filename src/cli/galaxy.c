@@ -13,42 +13,42 @@ typedef struct {
 
 static const Option common_options[] = {
     OPTION_TEXT(InstallOptions, requirements, "-r --requirements-file --role-file", "FILE",
-                "install what this requirements.yml lists"),
+                "Install what this requirements.yml lists"),
     OPTION_TEXT(InstallOptions, galaxy.path, "-p --roles-path --collections-path", "FOLDER",
-                "install here, not in the first configured folder"),
-    OPTION_FLAG(InstallOptions, galaxy.force, "-f --force", "replace what is installed"),
+                "Install here, not in the first configured folder"),
+    OPTION_FLAG(InstallOptions, galaxy.force, "-f --force", "Replace what is installed"),
     OPTION_FLAG(InstallOptions, galaxy.force_dependencies, "--force-with-deps",
-                "replace installed dependencies too"),
+                "Replace installed dependencies too"),
     OPTION_FLAG(InstallOptions, galaxy.skip_dependencies, "-n --no-deps",
-                "install no dependencies"),
+                "Install no dependencies"),
     OPTION_FLAG(InstallOptions, galaxy.ignore_errors, "-i --ignore-errors",
-                "go on when something cannot be installed"),
+                "Go on when something cannot be installed"),
     OPTION_TEXT(InstallOptions, galaxy.server, "-s --server", "SERVER",
-                "the URL of a Galaxy server, or its name in server_list"),
+                "The URL of a Galaxy server, or its name in server_list"),
     OPTION_TEXT(InstallOptions, galaxy.token, "--token --api-key", "TOKEN",
-                "that server's API token"),
+                "That server's API token"),
     OPTION_FLAG(InstallOptions, galaxy.ignore_certs, "-c --ignore-certs",
-                "do not verify certificates"),
+                "Do not verify certificates"),
     OPTION_NUMBER(InstallOptions, galaxy.timeout, "--timeout", "SECONDS",
-                  "how long a server may stay silent"),
-    OPTION_COUNT(InstallOptions, verbosity, "-v --verbose", "every step is shown already"),
+                  "How long a server may stay silent"),
+    OPTION_COUNT(InstallOptions, verbosity, "-v --verbose", "Every step is shown already"),
     {0},
 };
 
 static const Option role_options[] = {
     OPTION_GROUP(InstallOptions, galaxy, common_options),
     OPTION_FLAG(InstallOptions, galaxy.keep_git_folder, "-g --keep-scm-meta",
-                "keep a role's .git folder"),
+                "Keep a role's .git folder"),
     {0},
 };
 
 static const Option collection_options[] = {
     OPTION_GROUP(InstallOptions, galaxy, common_options),
-    OPTION_FLAG(InstallOptions, galaxy.upgrade, "-U --upgrade", "replace what has a newer version"),
-    OPTION_FLAG(InstallOptions, galaxy.prereleases, "--pre", "consider pre-releases too"),
-    OPTION_FLAG(InstallOptions, galaxy.offline, "--offline", "ask no Galaxy server"),
+    OPTION_FLAG(InstallOptions, galaxy.upgrade, "-U --upgrade", "Replace what has a newer version"),
+    OPTION_FLAG(InstallOptions, galaxy.prereleases, "--pre", "Consider pre-releases too"),
+    OPTION_FLAG(InstallOptions, galaxy.offline, "--offline", "Ask no Galaxy server"),
     OPTION_FLAG(InstallOptions, no_cache, "--no-cache --clear-response-cache",
-                "ask the server afresh, as muster always does"),
+                "Ask the server afresh, as muster always does"),
     OPTION_REFUSED("--keyring --signature --required-valid-signature-count",
                    "muster verifies checksums, but not signatures"),
     {0},
@@ -196,7 +196,7 @@ static bool run_collection_list(Invocation *invocation, const void *given, Error
         .name = (words), .compat_name = "ansible-galaxy", .operands = "[NAME]",                    \
         .summary = "List the installed roles", .example = "muster " words " -p roles",             \
         .options = OPTIONS(                                                                        \
-            OPTION_LIST(ListOptions, folders, "-p --roles-path", "FOLDER", "look here too")),      \
+            OPTION_LIST(ListOptions, folders, "-p --roles-path", "FOLDER", "Look here too")),      \
         .options_size = sizeof(ListOptions), .run = run_role_list,                                 \
     }
 
@@ -210,7 +210,7 @@ COMMAND(command_collection_list) = {
     .summary = "List the installed collections",
     .example = "muster galaxy collection list --format json",
     .options = OPTIONS(
-        OPTION_LIST(ListOptions, folders, "-p --collections-path", "FOLDER", "look here too"),
+        OPTION_LIST(ListOptions, folders, "-p --collections-path", "FOLDER", "Look here too"),
         OPTION_TEXT(ListOptions, format, "--format", "FORMAT", "human, json or yaml")),
     .options_size = sizeof(ListOptions),
     .run = run_collection_list,

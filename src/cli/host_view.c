@@ -16,8 +16,10 @@ bool host_view_open(Arena *arena, const HostViewOptions *options, Templar *out, 
     if (!project_options_apply(&options->project, err))
         return false;
     const char *folder = workspace_folder(arena, options->playbook_folder);
+    WorkspaceOptions wanted = options->workspace;
+    wanted.needs_no_hosts = !options->host;
     Workspace workspace;
-    if (!workspace_open(arena, &options->workspace, folder, &workspace, err))
+    if (!workspace_open(arena, &wanted, folder, &workspace, err))
         return false;
     Run *run;
     RunParts parts = {workspace.templates, workspace.inventory, workspace.extra_vars};

@@ -14,6 +14,7 @@ COMMAND(command_job) = {
     .name = "job",
     .operands = "ORDER DIGEST",
     .summary = "Carry out one step of a plan, in a Pod that the operator has made",
+    .example = "muster job order.json \"$ORDER_DIGEST\"",
     .options = (const Option[]){{0}},
     .is_hidden = true,
     .run = job_run_order,

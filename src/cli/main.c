@@ -1,8 +1,8 @@
 /* Finds the command that a command line names, and runs it. */
 #include "base/path.h"
-#include "base/suggest.h"
 #include "base/version.h"
 #include "base/wrap.h"
+#include "cli/lookup.h"
 #include "cli/options.h"
 #include "config/config.h"
 #include "report/display.h"
@@ -45,37 +45,6 @@ static const char *called(const Launch *launch, const char *name) {
     if (launch->compat_name)
         return str_format(launch->arena, "%s%s", launch->compat_name, strchrnul(name, ' ')).ptr;
     return str_format(launch->arena, "muster%s%s", *name ? " " : "", name).ptr;
-}
-
-/* How many of the operands spell the start of the command's name. */
-static size_t words_matched(const Command *command, StrList operands, bool *whole) {
-    Str rest = str_from(command->name), word;
-    size_t count = 0;
-    for (*whole = false; str_next_word(&rest, &word); count++)
-        if (count == operands.count || !str_equal(word, operands.items[count]))
-            return count;
-    *whole = true;
-    return count;
-}
-
-/* Options may come before a command's name, so each command reads the line in its own way. */
-static const Command *find_command(const Launch *launch, size_t *name_length) {
-    const Command *best = NULL;
-    *name_length = 0;
-    for (size_t i = 0; i < RECORD_COUNT(commands); i++) {
-        SCRATCH(scratch);
-        const Command *command = RECORD_AT(commands, i);
-        Error ignored = {.arena = scratch};
-        CommandLine line;
-        UNUSED bool valid = options_parse(scratch, command, launch->words, &line, &ignored);
-        bool whole;
-        size_t count = words_matched(command, line.operands, &whole);
-        if (whole && count > *name_length) {
-            best = command;
-            *name_length = count;
-        }
-    }
-    return best;
 }
 
 static int report_error(const Error *err) {
@@ -129,52 +98,44 @@ static Str list_commands(const Launch *launch, Str family) {
     enum { COLUMN = 28, WIDTH = 100 };
     Commands listed = commands_listed(launch->arena);
     Buf out = {.arena = launch->arena};
-    const char *program = called(launch, family.ptr);
+    const char *program = called(launch, family.ptr), *example = NULL;
     buf_format(&out, "usage: %s COMMAND [OPTION...]\n\ncommands:\n", program);
     for (size_t i = 0; i < listed.count; i++) {
         Str name = str_from(listed.items[i].name);
-        if (str_take_prefix(&name, family))
-            wrap_entry(&out, str_trim(name), str_from(listed.items[i].summary), COLUMN, WIDTH);
+        if (!str_take_prefix(&name, family))
+            continue;
+        wrap_entry(&out, str_trim(name), str_from(listed.items[i].summary), COLUMN, WIDTH);
+        if (!example || str_is(name, "play"))
+            example = listed.items[i].example;
     }
-    buf_format(&out, "\nFor a command's options, run: %s COMMAND --help", program);
+    buf_format(&out, "\nexample:\n  %s\n\nFor a command's options, run: %s COMMAND --help", example,
+               program);
     return buf_str(&out);
 }
 
 /* Answers a line that names no command, or only the first words of one. */
-static int explain_commands(const Launch *launch) {
-    Arena *arena = launch->arena;
-    StrList words = launch->words, family = {.items = words.items};
-    bool whole;
-    for (size_t i = 0; i < RECORD_COUNT(commands); i++)
-        family.count = MAX(family.count, words_matched(RECORD_AT(commands, i), words, &whole));
-    Str prefix = str_join(arena, family, S(" "));
-    if (strlist_has(words, S("--version")))
+static int explain_commands(const Launch *launch, const Lookup *found) {
+    Str family = str_join(launch->arena, found->name, S(" "));
+    if (strlist_has(launch->words, S("--version")))
         return show_version(launch);
-    if (family.count == words.count) {
-        display_line(DISPLAY_ERR, COLOR_NONE, list_commands(launch, prefix));
-        return EXIT_BAD_FLAGS;
-    }
-    Suggestion near = {.typed = words.items[family.count]};
-    if (str_is_one_of(near.typed, WORDS("-h", "--help", "help"))) {
-        display_line(DISPLAY_OUT, COLOR_NONE, list_commands(launch, prefix));
-        return EXIT_OK;
-    }
-    for (size_t i = 0; i < RECORD_COUNT(commands); i++) {
-        Str rest = str_from(RECORD_AT(commands, i)->name), word;
-        if (!RECORD_AT(commands, i)->is_hidden && str_take_prefix(&rest, prefix) &&
-            str_next_word(&rest, &word))
-            suggestion_offer(&near, word);
-    }
-    return report_bad_line(launch, prefix.ptr,
-                           str_format(arena, "'%s' is not a command%s", near.typed.ptr,
-                                      suggestion_text(arena, &near)));
+    if (found->mistake.ptr)
+        return report_bad_line(launch, family.ptr, found->mistake);
+    bool is_asked = strlist_has(launch->words, S("-h")) || strlist_has(launch->words, S("--help"));
+    display_line(is_asked ? DISPLAY_OUT : DISPLAY_ERR, COLOR_NONE, list_commands(launch, family));
+    return is_asked ? EXIT_OK : EXIT_BAD_FLAGS;
 }
 
-static int run(const Launch *launch) {
-    size_t name_length;
-    const Command *command = find_command(launch, &name_length);
+static int run(Launch *launch) {
+    Lookup found = command_lookup(launch->arena, launch->words);
+    size_t name_length = found.name.count;
+    if (!found.command && name_length < launch->words.count &&
+        str_is(launch->words.items[name_length], "help")) {
+        launch->words.items[name_length] = S("--help");
+        return run(launch);
+    }
+    const Command *command = found.command;
     if (!command)
-        return explain_commands(launch);
+        return explain_commands(launch, &found);
 
     Error err = {.arena = launch->arena};
     CommandLine line;

@@ -1,6 +1,5 @@
 #include "cli/options.h"
 
-#include "base/suggest.h"
 #include "base/wrap.h"
 #include "config/config.h"
 #include "value/convert.h"
@@ -10,8 +9,8 @@
 enum { HELP_COLUMN = 28, HELP_WIDTH = 100 };
 
 static const Option *const common_options =
-    OPTIONS(OPTION_FLAG(CommandLine, help, "-h --help", "Show this help."),
-            OPTION_FLAG(CommandLine, version, "--version", "Show the version."));
+    OPTIONS(OPTION_FLAG(CommandLine, help, "-h --help", "Show this help"),
+            OPTION_FLAG(CommandLine, version, "--version", "Show the version"));
 
 typedef struct {
     const Option *option;
@@ -49,18 +48,40 @@ static const Binding *find_exact(const Parser *parser, Str typed) {
     return NULL;
 }
 
+static void offer_names(const Parser *parser, Suggestion *near) {
+    for (size_t i = 0; i < parser->bindings.count; i++) {
+        const Option *option = parser->bindings.items[i].option;
+        Str names = str_from(option->names), name;
+        while (option->kind != OPTION_KIND_REFUSED && str_next_word(&names, &name))
+            suggestion_offer(near, name);
+    }
+}
+
+/* "; did you mean '--check'?" for a word with one dash or two, or else "". */
+static const char *suggest_option(const Parser *parser, Str typed) {
+    str_take_prefix(&typed, S("-"));
+    str_take_prefix(&typed, S("-"));
+    Suggestion near = {.typed = str_format(parser->arena, "--%.*s", STR_ARG(typed))};
+    if (typed.len > 1)
+        offer_names(parser, &near);
+    return suggestion_text(parser->arena, &near);
+}
+
+static bool fail_unknown(const Parser *parser, Str typed, Error *err) {
+    return fail(err, "unrecognized arguments: %.*s%s", STR_ARG(typed),
+                suggest_option(parser, typed));
+}
+
 /* A long name may be cut short as long as only one option starts like it. */
 static bool find_option(const Parser *parser, Str typed, const Binding **out, Error *err) {
     *out = find_exact(parser, typed);
     if (*out)
         return true;
-    Suggestion near = {.typed = typed};
     StrList candidates = {0};
     for (size_t i = 0; i < parser->bindings.count; i++) {
         const Binding *binding = &parser->bindings.items[i];
         Str names = str_from(binding->option->names), name;
         while (str_next_word(&names, &name)) {
-            suggestion_offer(&near, name);
             if (typed.len > 2 && str_starts_with(name, typed) && *out != binding &&
                 !binding->needs_full_name) {
                 vec_push(parser->arena, &candidates, name);
@@ -71,8 +92,7 @@ static bool find_option(const Parser *parser, Str typed, const Binding **out, Er
     if (candidates.count > 1)
         return fail(err, "ambiguous option: %.*s could match %s", STR_ARG(typed),
                     str_join(parser->arena, candidates, S(", ")).ptr);
-    return *out || fail(err, "unrecognized arguments: %.*s%s", STR_ARG(typed),
-                        suggestion_text(parser->arena, &near));
+    return *out || fail_unknown(parser, typed, err);
 }
 
 static bool takes_value(const Option *option) {
@@ -159,8 +179,11 @@ static bool parse_letters(Parser *parser, Str word, Error *err) {
         Str name = str_format(parser->arena, "-%c", rest.ptr[0]), value = {0};
         rest = str_skip(rest, 1);
         const Binding *binding = find_exact(parser, name);
-        if (!binding)
-            return fail(err, "unrecognized arguments: %s", word.ptr);
+        /* Taken as the connection "hekc", a mistyped -check could change hosts that name their own.
+         */
+        if (!binding ||
+            (binding->option->kind == OPTION_KIND_TEXT_OR_CONFIG && *suggest_option(parser, word)))
+            return fail_unknown(parser, word, err);
         if (rest.len && takes_value(binding->option)) {
             str_take_prefix(&rest, S("="));
             value = rest;
@@ -202,17 +225,18 @@ bool options_parse(Arena *arena, const Command *command, StrList words, CommandL
                    Error *err) {
     Parser parser = parser_for(arena, command, out);
     parser.words = words;
-    bool options_ended = false;
+    bool options_ended = false, is_valid = true;
+    Error later = {.arena = arena};
     while (parser.next < words.count) {
         Str word = words.items[parser.next++];
         if (options_ended || !is_option(&parser, word))
             vec_push(arena, &out->operands, word);
         else if (str_is(word, "--"))
             options_ended = true;
-        else if (!parse_option(&parser, word, err))
-            return false;
+        else
+            is_valid &= parse_option(&parser, word, is_valid ? err : &later);
     }
-    return true;
+    return is_valid;
 }
 
 bool options_check_operands(const Command *command, StrList operands, Error *err) {
@@ -227,6 +251,14 @@ bool options_check_operands(const Command *command, StrList operands, Error *err
     }
     return repeats || operands.count <= count ||
            fail(err, "unrecognized arguments: %s", operands.items[count].ptr);
+}
+
+bool options_offer(const Command *command, Suggestion *near) {
+    SCRATCH(scratch);
+    CommandLine line;
+    Parser parser = parser_for(scratch, command, &line);
+    offer_names(&parser, near);
+    return find_exact(&parser, near->typed);
 }
 
 OptionList options_listed(Arena *arena, const Command *command) {

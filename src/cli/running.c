@@ -65,6 +65,7 @@ static const Option own_options[] = {
     OPTION_SWITCH(OwnRunningOptions, gather_facts, "--gather-facts",
                   "Gather facts, where a play does not say"),
     OPTION_NUMBER(OwnRunningOptions, port, "--port", "PORT", "Log in on this port"),
+    OPTION_REFUSED("--dry-run", "use --check"),
     {0},
 };
 

@@ -19,9 +19,9 @@ const Option workspace_options[] = {
     OPTION_LIST(WorkspaceOptions, inventory, "-i --inventory --inventory-file", "SOURCE",
                 "an inventory file, folder or script, or host names with commas"),
     OPTION_TEXT(WorkspaceOptions, limit, "-l --limit", "PATTERN",
-                "use only the hosts that match, or those listed in @FILE"),
+                "Use only the hosts that match, or those listed in @FILE"),
     OPTION_LIST(WorkspaceOptions, extra_vars, "-e --extra-vars", "VARS",
-                "variables that override all others: key=value, YAML, JSON or @FILE"),
+                "Variables that override all others: key=value, YAML, JSON or @FILE"),
     OPTION_GROUP(WorkspaceOptions, vault, vault_options),
     {0},
 };
@@ -84,6 +84,8 @@ bool workspace_open(Arena *arena, const WorkspaceOptions *options, const char *p
     *out = workspace_new(arena, playbook_folder);
     if (options->flush_cache)
         inventory_bypass_caches(out->inventory);
+    if (options->needs_no_hosts)
+        inventory_make_optional(out->inventory);
     return loader_unlock(out->loader, &options->vault, err) &&
            workspace_load_extra_vars(arena, options->extra_vars, out, err) &&
            inventory_load(out->inventory, options->inventory, out->extra_vars, err) &&

@@ -13,6 +13,7 @@ typedef struct {
     StrList extra_vars; /* -e */
     VaultSources vault;
     bool flush_cache;
+    bool needs_no_hosts; /* set by the command, not by an option */
 } WorkspaceOptions;
 
 extern const Option workspace_options[];

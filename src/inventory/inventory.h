@@ -22,6 +22,8 @@ MUST_USE bool inventory_load(Inventory *inventory, StrList sources, const Value 
                              Error *err);
 /* From now on, inventory plugins ask their sources and not their caches. */
 void inventory_bypass_caches(Inventory *inventory);
+/* Having no source at all is then no cause for a warning. */
+void inventory_make_optional(Inventory *inventory);
 /* Reads the sources again, keeping what `inventory_add_host` and `inventory_group_by` added. */
 MUST_USE bool inventory_refresh(Inventory *inventory, Error *err);
 /* Sets the playbook folder whose group_vars and host_vars apply. */

@@ -63,6 +63,7 @@ struct Inventory {
     const Value *origin; /* of the source being read */
     const Value *limit;  /* a list of patterns, or NULL */
     bool ignores_caches; /* those that Python plugins keep of their sources */
+    bool is_optional;
     VEC(Addition) additions;
 
     HostRecords hosts;   /* by index, with those that a refresh dropped */

@@ -207,9 +207,10 @@ static bool read_source(Inventory *inventory, const char *path, int depth, bool 
     *any_parsed |= parsed;
     if (parsed || (strcmp(path, SYSTEM_INVENTORY) == 0 && !file_exists(path)))
         return true;
+    const char *cause = file_exists(path) ? "" : ": it does not exist";
     if (config_bool(&setting_any_unparsed_fails))
-        return fail(err, "Completely failed to parse inventory source %s", path);
-    warning("Unable to parse %s as an inventory source", path);
+        return fail(err, "Completely failed to parse inventory source %s%s", path, cause);
+    warning("Unable to parse %s as an inventory source%s", path, cause);
     return true;
 }
 
@@ -248,7 +249,7 @@ bool sources_read(Inventory *inventory, Error *err) {
     inventory->settled_hosts = inventory->host_indexes->count;
     if (config_bool(&setting_unparsed_fails))
         return fail(err, "No inventory was parsed, please check your configuration and options.");
-    if (config_bool(&setting_unparsed_warning))
+    if (config_bool(&setting_unparsed_warning) && !inventory->is_optional)
         warning("No inventory was parsed, only implicit localhost is available");
     return true;
 }
@@ -266,6 +267,10 @@ bool inventory_load(Inventory *inventory, StrList sources, const Value *extra_va
     inventory->sources = sources.count ? value_mark_lasting(paths) : config_value(&setting_sources);
     inventory->extra_vars = value_keep(arena, extra_vars);
     return sources_read(inventory, err);
+}
+
+void inventory_make_optional(Inventory *inventory) {
+    inventory->is_optional = true;
 }
 
 void inventory_bypass_caches(Inventory *inventory) {

@@ -18,8 +18,8 @@ bool material_read(Arena *arena, Material material, Str *out, Error *err) {
 static bool use_service_account(Arena *arena, Connection *connection, Error *err) {
     const char *host = getenv("KUBERNETES_SERVICE_HOST"), *port = getenv("KUBERNETES_SERVICE_PORT");
     if (!host || !*host || !port || !*port)
-        return fail(err, "no Kubernetes cluster is configured: set KUBECONFIG, or give "
-                         "--kubeconfig");
+        return fail(err,
+                    "no Kubernetes cluster is configured: set KUBECONFIG, or write ~/.kube/config");
     connection->server =
         str_format(arena, strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port).ptr;
     connection->authorities.path = ACCOUNT_FOLDER "ca.crt";

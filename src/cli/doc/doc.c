@@ -46,15 +46,23 @@ static bool find_type(Arena *arena, const char *name, const TopicType **out, Err
                    str_join(arena, names, S(", ")).ptr);
 }
 
-static bool find_topic(Arena *arena, const TopicType *type, Topics all, Str name, Topic *out,
-                       Error *err) {
+static const Topic *topic_named(Topics all, Str name) {
+    for (const Topic *topic = all.items; topic < all.items + all.count; topic++)
+        if (str_is(name, topic->full_name) ||
+            module_name_matches(name, topic->name, topic->aliases))
+            return topic;
+    return NULL;
+}
+
+static bool fail_no_topic(Arena *arena, const TopicType *type, Topics all, Str name, Error *err) {
+    for (const TopicType *other = topic_types; other->name; other++)
+        if (topic_named(topics_of(arena, other), name))
+            return fail(err, "there is no %s '%s'; for the %s of that name, add -t %s", type->name,
+                        name.ptr, other->name, other->name);
     Suggestion near = {.typed = name};
     for (size_t i = 0; i < all.count; i++) {
-        *out = all.items[i];
-        if (str_is(name, out->full_name) || module_name_matches(name, out->name, out->aliases))
-            return true;
-        suggestion_offer(&near, str_from(out->name));
-        suggestion_offer(&near, str_from(out->full_name));
+        suggestion_offer(&near, str_from(all.items[i].name));
+        suggestion_offer(&near, str_from(all.items[i].full_name));
     }
     return fail(err, "there is no %s '%s'%s", type->name, name.ptr, suggestion_text(arena, &near));
 }
@@ -107,10 +115,10 @@ static bool doc_run(Invocation *invocation, const void *given, Error *err) {
         topics_add_external(arena, &all);
     Topics topics = options->list ? in_collections(arena, all, names) : (Topics){0};
     for (size_t i = 0; !options->list && i < names.count; i++) {
-        Topic topic;
-        if (!find_topic(arena, type, all, names.items[i], &topic, err))
-            return false;
-        vec_push(arena, &topics, topic);
+        const Topic *topic = topic_named(all, names.items[i]);
+        if (!topic)
+            return fail_no_topic(arena, type, all, names.items[i], err);
+        vec_push(arena, &topics, *topic);
     }
 
     Buf out = {.arena = arena};
@@ -129,18 +137,18 @@ COMMAND(command_doc) = {
     .name = "doc",
     .compat_name = "ansible-doc",
     .operands = "[NAME...]",
-    .summary = "Describe modules, filters, tests, lookups and settings.",
+    .summary = "Describe modules, filters, tests, lookups and settings",
     .example = "muster doc lineinfile",
     .options = OPTIONS(
         OPTION_TEXT(DocOptions, type, "-t --type", "TYPE",
-                    "module (the default), filter, test, lookup, function, go-function, callback "
-                    "or setting."),
-        OPTION_FLAG(DocOptions, list, "-l --list", "List all, or those of the named collections."),
+                    "module (the default), filter, test, lookup, function, go-function, callback, "
+                    "executor or setting"),
+        OPTION_FLAG(DocOptions, list, "-l --list", "List all, or those of the named collections"),
         OPTION_FLAG(DocOptions, json, "-j --json", "Write JSON."),
-        OPTION_FLAG(DocOptions, snippet, "-s --snippet", "Write a task to paste into a playbook."),
+        OPTION_FLAG(DocOptions, snippet, "-s --snippet", "Write a task to paste into a playbook"),
         OPTION_TEXT(DocOptions, markdown, "--markdown", "FOLDER",
-                    "Write a reference page for each type into this folder."),
-        OPTION_TEXT(DocOptions, manual, "--man", "FOLDER", "Write the man pages into this folder."),
+                    "Write a reference page for each type into this folder"),
+        OPTION_TEXT(DocOptions, manual, "--man", "FOLDER", "Write the man pages into this folder"),
         OPTION_OWN_GROUP(DocOptions, project, project_options),
         OPTION_REFUSED("-F --list_files -M --module-path", "every module is built in"),
         OPTION_REFUSED("-r --roles-path -e --entry-point", "roles are not described")),

@@ -113,6 +113,7 @@ COMMAND(command_plan_apply) = {
                                    "Set one of the plan's variables"),
                        OPTION_FLAG(ApplyOptions, dry_run, "--dry-run",
                                    "Change nothing, and show what would happen"),
+                       OPTION_REFUSED("--check --diff", "use --dry-run"),
                        OPTION_GROUP(ApplyOptions, driving.service, folder_options),
                        OPTION_GROUP(ApplyOptions, driving, driving_options)),
     .options_size = sizeof(ApplyOptions),

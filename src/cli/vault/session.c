@@ -11,14 +11,14 @@
 
 const Option vault_reading_options[] = {
     OPTION_GROUP(VaultOptions, sources, vault_options),
-    OPTION_COUNT(VaultOptions, verbosity, "-v --verbose", "List the labels of the passwords."),
+    OPTION_COUNT(VaultOptions, verbosity, "-v --verbose", "List the labels of the passwords"),
     {0},
 };
 
 const Option vault_encrypting_options[] = {
     OPTION_GROUP(VaultOptions, sources, vault_reading_options),
     OPTION_TEXT(VaultOptions, encrypt_id, "--encrypt-vault-id", "LABEL",
-                "The password to encrypt with, where there are several."),
+                "The password to encrypt with, where there are several"),
     {0},
 };
 
