@@ -71,7 +71,8 @@ format: node_modules
 	black --quiet bench tests tests/lab/fleet
 	git ls-files -z '*.mjs' '*.cjs' web | xargs -0 node_modules/.bin/biome format --write
 
-install: all
+# Under sudo, configuring again would build libcurl anew, in root's cache.
+install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/muster)),,all)
 	@cmake --build $(BUILD) --target package_files
 	cmake --install $(BUILD) --prefix $(PREFIX)
 

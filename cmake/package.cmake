@@ -22,8 +22,15 @@ add_custom_command(OUTPUT ${generated}/man1/muster.1 ${generated}/NOTICES
 add_custom_target(package_files DEPENDS ${generated}/NOTICES)
 install(DIRECTORY ${generated}/man1 TYPE MAN)
 install(FILES README.md CHANGELOG.md LICENSE ${generated}/NOTICES TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE
+  REGEX examples/demo/site$ EXCLUDE)
 install(DIRECTORY schemas DESTINATION share/muster)
+install(DIRECTORY deploy/chart deploy/crds DESTINATION share/muster/deploy)
+# The manual and the examples refer to these as they lie in a clone.
+foreach(name schemas deploy)
+  file(CREATE_LINK ../../muster/${name} ${generated}/${name} SYMBOLIC)
+  install(FILES ${generated}/${name} TYPE DOC)
+endforeach()
 
 install(FILES deploy/package/muster.bash DESTINATION share/bash-completion/completions RENAME muster)
 install(FILES deploy/package/_muster DESTINATION share/zsh/vendor-completions)

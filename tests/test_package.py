@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import BUILD, LAB, Fleet
+from manual import broken_links
 
 # A sanitized program is never packaged.
 pytestmark = pytest.mark.plain_only
@@ -38,6 +39,11 @@ def test_the_links_stand_apart_and_the_notices_name_what_is_inside(prefix):
     )
     named = re.findall(r"^==== (\S+)", (prefix / "share/doc/muster/NOTICES").read_text(), re.M)
     assert {"glibc", "openssl", "curl", "libarchive", "pcre2", "preact"} <= set(named)
+
+
+def test_the_installed_manual_has_all_that_it_links_to(prefix):
+    assert broken_links(prefix / "share/doc/muster") == []
+    assert (prefix / "share/muster/deploy/chart/crds/plans.yaml").is_file()
 
 
 def test_every_command_has_a_man_page_that_renders_without_a_warning(prefix):
