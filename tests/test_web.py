@@ -58,6 +58,21 @@ def test_get_url_replaces_a_file_with_another_checksum(project, target, web, lis
     assert (result["msg"], web.seen) == ("file already exists", [])
 
 
+def test_a_checksum_on_another_server_gets_no_credentials(project, target, web):
+    secrets = LOGIN | {"force_basic_auth": True, "headers": {"Private-Token": "token"}}
+    args = {"url": f"{web.url}/files/a.bin", "dest": "target/a"} | secrets
+    with Server() as other:
+        web.files["sum"] = other.files["sum"] = DIGEST.encode()
+        lists = [f"{web.url}/files/sum", f"{other.url}/files/sum", f"{other.url}/private"]
+        near, far, private = outcomes(
+            project, [{"get_url": args | {"checksum": f"sha256:{url}"}} for url in lists]
+        )
+    assert near["changed"] and far["msg"] == "file already exists"
+    assert "got neither the credentials nor `headers`" in private["msg"]
+    assert {"Authorization", "Private-Token"} <= web.header_names["/files/sum"]
+    assert not {"Authorization", "Private-Token"} & other.header_names["/files/sum"]
+
+
 @pytest.mark.parametrize(
     "path, more, message",
     [

@@ -28,6 +28,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         query = parse_qsl(url.query)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.seen.append(self.path)
+        self.server.header_names[self.path] = set(self.headers)
         name = url.path.removeprefix("/files/")
         secret = "Basic " + base64.b64encode(b"me:hunter2").decode()
         if name in self.server.files and "If-Modified-Since" in self.headers:
@@ -60,7 +61,7 @@ class Server(http.server.ThreadingHTTPServer):
 
     def __init__(self, folder=None):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.files, self.seen = {}, []
+        self.files, self.seen, self.header_names = {}, [], {}
         self.url = f"http{'s' * bool(folder)}://127.0.0.1:{self.server_port}"
         if folder:
             self.certificate = str(folder / "server.pem")

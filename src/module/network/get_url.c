@@ -25,6 +25,12 @@ static bool download_checksums(Task *task, const GetUrl *args, const char *url, 
                                Error *err) {
     WebArgs web = args->web;
     web.url = url;
+    /* Any header may hold a token. */
+    bool is_elsewhere = !http_same_origin(url, str_trim_start(str_from(args->web.url)).ptr);
+    if (is_elsewhere) {
+        web.url_username = web.url_password = NULL;
+        web.headers = NULL;
+    }
     HttpRequest request;
     HttpResponse response;
     if (!web_prepare(task, &web, NULL, &request, err))
@@ -33,7 +39,16 @@ static bool download_checksums(Task *task, const GetUrl *args, const char *url, 
     if (!web_send(task, &request, &response, err))
         return false;
     *text = response.body;
-    return http_succeeded(&response) || fail_status(task, &response, err);
+    if (http_succeeded(&response))
+        return true;
+    fail_status(task, &response, err);
+    if (is_elsewhere && (args->web.url_username || map_count(args->web.headers)))
+        return fail(
+            err,
+            "Request failed for the checksum at %s. It is not on the file's server, so it got "
+            "neither the credentials nor `headers`; give it its own in its URL or in ~/.netrc",
+            http_public_url(task->arena, url));
+    return false;
 }
 
 static bool read_checksum(Task *task, const GetUrl *args, Checksum *checksum, Error *err) {
@@ -176,7 +191,9 @@ MODULE(module_get_url) = {
     .summary = "Downloads a file to the host, from the host.",
     .notes =
         "A file that has the `checksum` is not asked for again. Without one, an existing file "
-        "is asked for only if the server's is newer. Check mode downloads too, and so is exact.",
+        "is asked for only if the server's is newer. Check mode downloads too, and so is exact. "
+        "A `checksum` URL with another scheme, host or port gets neither the credentials nor "
+        "`headers`.",
     .flags = MODULE_CHECK | MODULE_DIFF,
     .args = ARGS(
         ARG_GROUP(GetUrl, web, web_args),
