@@ -95,6 +95,31 @@ def test_only_what_differs_is_written(project, target):
     assert outcome(project, unarchive(src="none", creates="target/twice"))["skipped"]
 
 
+@pytest.mark.parametrize("kind", ["tar", "zip"])
+def test_an_archive_travels_only_when_something_must_be_written(project, target, kind):
+    noise, name = random.Random(1).randbytes(100_000).hex(), "\u3089.txt"
+    project.write("a.pack", tar(*APP, (name, noise), packing="gz"))
+    if kind == "zip":
+        with zipfile.ZipFile(project.folder / "a.pack", "w") as archive:
+            archive.writestr(name, noise)
+    ssh = project.write("ssh", '#!/bin/sh\nshift $(($# - 1)); tee sent | sh -c "$1"', 0o755)
+    ssh_variables = {"ansible_connection": "ssh", "ansible_ssh_executable": str(ssh)}
+
+    def changed_and_sent(**args):
+        result = outcome(project, unarchive(**args) | {"vars": ssh_variables})
+        assert not result.get("failed"), result
+        return result["changed"], (project.folder / "sent").stat().st_size > 100_000
+
+    assert changed_and_sent() == (True, True)
+    assert changed_and_sent() == (False, False)
+    assert changed_and_sent(mode="0700") == (True, False)
+    before = (target / name).stat()
+    (target / name).write_text(noise[::-1])
+    os.utime(target / name, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert changed_and_sent(mode="0700") == (True, True)
+    assert (target / name).read_text() == noise
+
+
 def test_zip_from_a_url_with_attributes(project, target):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

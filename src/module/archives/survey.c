@@ -1,5 +1,7 @@
 /* The first reading of an archive. */
+#include "archive/listing.h"
 #include "base/accounts.h"
+#include "base/interrupt.h"
 #include "base/path.h"
 #include "module/archives/unpack.h"
 #include "module/files/mode.h"
@@ -10,13 +12,16 @@
 typedef struct {
     Unpacking *unpacking;
     ArchiveReader reader;
+    const Value *listing;  /* may be NULL */
+    Str checksum;          /* of the listing's current entry */
     bool *included;        /* whether each pattern has matched */
     Value *users, *groups; /* the numbers of the names seen so far, as text, or null */
     mode_t umask;
     char *packed, *on_disk; /* a chunk each */
 } Survey;
 
-const Member *unpack_find(const Unpacking *unpacking, Str path) {
+/* NULL if the archive has no member with that path. */
+static const Member *find_member(const Unpacking *unpacking, Str path) {
     const Value *number = map_get_str(unpacking->index, path);
     return number ? &unpacking->members.items[number->integer] : NULL;
 }
@@ -117,7 +122,7 @@ static bool compare_link(Arena *arena, const Unpacking *unpacking, Member *membe
         member->stale = strcmp(target, member->entry.target) != 0;
         return true;
     }
-    const Member *source = unpack_find(unpacking, str_from(member->entry.original));
+    const Member *source = find_member(unpacking, str_from(member->entry.original));
     FileState original;
     if (!source || member_is_folder(source))
         return fail(err, "the link '%s' leads to no file of the archive", member->path);
@@ -155,7 +160,13 @@ static bool compare(Survey *survey, Member *member, Error *err) {
     /* A file that cannot be read can still be replaced. */
     SCOPED(fd_close)
     int fd = member->stale ? -1 : file_open(&file, O_RDONLY, &(Error){.arena = scratch});
-    return compare_content(survey, fd, &member->stale, err);
+    if (!survey->listing)
+        return compare_content(survey, fd, &member->stale, err);
+    Str checksum = {0};
+    if (fd >= 0 && !hash_file(scratch, LISTING_HASH, fd, file.path, &checksum, err))
+        return false;
+    member->stale |= !str_equal(checksum, survey->checksum);
+    return true;
 }
 
 static bool is_selected(Survey *survey, const char *name) {
@@ -225,7 +236,7 @@ static bool imply_folder(Unpacking *unpacking, Str name, Error *err) {
 static bool check_folders_above(Unpacking *unpacking, const char *path, Error *err) {
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         Str folder = {path, (size_t)(slash - path)};
-        const Member *above = unpack_find(unpacking, folder);
+        const Member *above = find_member(unpacking, folder);
         if (above && !member_is_folder(above))
             return fail(err, "the archive's member '%s' lies below '%s', which is not a folder",
                         path, above->path);
@@ -246,31 +257,48 @@ static bool conclude(const Survey *survey, Error *err) {
     return true;
 }
 
+static bool next_entry(Survey *survey, Member *member, Error *err) {
+    if (!survey->listing)
+        return archive_next(survey->unpacking->task->arena, &survey->reader, &member->entry, err);
+    listing_entry(survey->listing, member->position, &member->entry, &survey->checksum);
+    return deadline_check(0, err);
+}
+
 static bool read_entries(Survey *survey, Error *err) {
-    Arena *arena = survey->unpacking->task->arena;
-    for (Member member = {0}; archive_next(arena, &survey->reader, &member.entry, err);
-         member.position++) {
+    for (Member member = {0}; next_entry(survey, &member, err); member.position++) {
         if (!member.entry.name)
             return member.position ? conclude(survey, err) : fail(err, "it has no members");
-        survey->unpacking->packing = archive_packing(&survey->reader);
+        survey->unpacking->packing =
+            survey->listing ? listing_packing(survey->listing) : archive_packing(&survey->reader);
         if (!add_entry(survey, member, err))
             return false;
     }
     return false;
 }
 
-bool unpack_survey(Unpacking *unpacking, Error *err) {
+bool unpack_survey(Unpacking *unpacking, const Value *listing, Error *err) {
     Arena *arena = unpacking->task->arena;
     unpacking->index = map_new(arena);
+    unpacking->members.count = 0;
     Survey survey = {.unpacking = unpacking,
+                     .listing = listing,
                      .included = arena_array(arena, bool, unpacking->selection.include.count + 1),
                      .users = map_new(arena),
                      .groups = map_new(arena),
                      .umask = mode_umask(),
                      .packed = arena_bytes(arena, unpacking->chunk),
                      .on_disk = arena_bytes(arena, unpacking->chunk)};
-    bool whole =
-        archive_open_file(&survey.reader, unpacking->archive, err) && read_entries(&survey, err);
+    bool whole = (listing || archive_open_file(&survey.reader, unpacking->archive, err)) &&
+                 read_entries(&survey, err);
     archive_close(&survey.reader);
     return whole;
+}
+
+bool unpack_must_write(const Unpacking *unpacking) {
+    for (size_t i = 0; i < unpacking->members.count; i++) {
+        const Member *member = &unpacking->members.items[i];
+        if (member->stale && !member->replaced && !member->untouched)
+            return true;
+    }
+    return false;
 }

@@ -1,7 +1,10 @@
+#include "module/archives/unarchive.h"
+
 #include "http/http.h"
 #include "module/archives/unpack.h"
 #include "module/files/content.h"
 #include "module/network/download.h"
+#include "wire/codec.h"
 
 #include <fcntl.h>
 
@@ -27,7 +30,7 @@ static bool locate(Task *task, const Unarchive *args, const char **path, Error *
         return false;
     *path = args->src;
     if (args->remote_src != MAYBE_YES && args->copy != MAYBE_NO)
-        return file_receive(task, 0, "source", path, err);
+        return file_receive(task, OFFER_ARCHIVE, "source", path, err);
     if (is_url(args->src))
         return download_file(task, args->src,
                              (DownloadOptions){.skip_verification = !args->validate_certs}, path,
@@ -47,6 +50,28 @@ static void report(Task *task, const Unarchive *args, const Unpacking *unpacking
     task_set(task, "files", files);
 }
 
+/* Whether the listing shows that nothing must be written. A fault is left for the archive. */
+static bool listing_suffices(Unpacking *unpacking) {
+    Task *task = unpacking->task;
+    Error ignored = {.arena = task->arena};
+    const char *path;
+    Str encoded;
+    const Value *listing;
+    return map_get(task->extra, "listed") &&
+           file_receive(task, OFFER_LISTING, "listing", &path, &ignored) &&
+           file_map(task->arena, path, &encoded, &ignored) &&
+           wire_decode(task->arena, encoded, &listing, &ignored) &&
+           unpack_survey(unpacking, listing, &ignored) && !unpack_must_write(unpacking);
+}
+
+static bool open_archive(Task *task, const Unarchive *args, int *fd, Error *err) {
+    const char *path;
+    FileState source;
+    return locate(task, args, &path, err) &&
+           file_observe(task->arena, path, LINK_TARGET, &source, err) &&
+           (*fd = file_open(&source, O_RDONLY, err)) >= 0;
+}
+
 static bool unpack(Task *task, const Unarchive *args, const FileState *destination, Error *err) {
     Unpacking unpacking = {.task = task,
                            .destination = destination,
@@ -55,17 +80,15 @@ static bool unpack(Task *task, const Unarchive *args, const FileState *destinati
                                          .keep_newer = args->keep_newer},
                            .attributes = args->attributes,
                            .chunk = (size_t)MIN(MAX(args->io_buffer_size, 4096), 64 << 20)};
-    const char *path;
     if (!selection_add_options(task->arena, &unpacking.selection, args->extra_opts, err) ||
-        !file_attributes_resolve(task, &unpacking.attributes, err) ||
-        !locate(task, args, &path, err))
+        !file_attributes_resolve(task, &unpacking.attributes, err))
         return false;
-    FileState source;
-    if (!file_observe(task->arena, path, LINK_TARGET, &source, err))
+    SCOPED(fd_close) int fd = -1;
+    bool is_surveyed = listing_suffices(&unpacking);
+    if (!is_surveyed && !open_archive(task, args, &fd, err))
         return false;
-    SCOPED(fd_close) int fd = file_open(&source, O_RDONLY, err);
     unpacking.archive = fd;
-    if (fd < 0 || !unpack_survey(&unpacking, err) || !unpack_apply(&unpacking, err))
+    if (!(is_surveyed || unpack_survey(&unpacking, NULL, err)) || !unpack_apply(&unpacking, err))
         return fail_context(err, "failed to unpack %s to %s",
                             http_public_url(task->arena, args->src), args->dest);
     report(task, args, &unpacking);
@@ -99,10 +122,11 @@ MODULE(module_unarchive) = {
     .notes =
         "The host needs neither tar nor unzip. Only what differs from the archive is written, and "
         "nothing is written outside `dest`, not even through a link. An archive on the controller "
-        "is sent again on every run, unless `creates` exists. `extra_opts` takes names to "
-        "include and --strip-components, --transform, --exclude, --add-file, --no-anchored, "
-        "--no-same-owner, --numeric-owner, --no-same-permissions, --same-permissions, "
-        "--no-overwrite-dir, --skip-old-files, --keep-newer-files, --touch, and unzip's -j and -n.",
+        "is sent only if its list of members and checksums shows that something must be written. "
+        "`extra_opts` takes names to include and --strip-components, --transform, --exclude, "
+        "--add-file, --no-anchored, --no-same-owner, --numeric-owner, --no-same-permissions, "
+        "--same-permissions, --no-overwrite-dir, --skip-old-files, --keep-newer-files, --touch, "
+        "and unzip's -j and -n.",
     .flags = MODULE_CHECK | MODULE_DIFF,
     .args = ARGS(ARG_PATH(Unarchive, src, .required = true,
                           .help = "The archive; with `remote_src`, also a URL."),

@@ -32,12 +32,13 @@ typedef struct {
     Value *index; /* from a path to the number of its last member */
 } Unpacking;
 
-MUST_USE bool unpack_survey(Unpacking *unpacking, Error *err);
+/* Reads `listing` in place of the archive, unless it is NULL. */
+MUST_USE bool unpack_survey(Unpacking *unpacking, const Value *listing, Error *err);
+/* Otherwise at most attributes differ, and applying needs no archive. */
+bool unpack_must_write(const Unpacking *unpacking);
 /* Obeys check mode. Marks the task as changed, and lists what changes in its diff. */
 MUST_USE bool unpack_apply(Unpacking *unpacking, Error *err);
 
-/* NULL if the archive has no member with that path. */
-const Member *unpack_find(const Unpacking *unpacking, Str path);
 /* Fails if a link on the disk leads the path out of the destination. Only where a folder belongs is
  * a link in the last part followed. */
 MUST_USE bool unpack_observe(Arena *arena, const Unpacking *unpacking, const char *path,
