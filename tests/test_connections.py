@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from converge import outcomes
 from harness import BUILD, Fleet, command_line
 from test_commands import wait_until
 
@@ -239,7 +240,8 @@ def test_become_refused_and_a_become_user_removed(project, fleet):
         """
         - {ping: , become_user: stranger, ignore_errors: true}
         - user: {name: brief}
-        - {ping: , become_user: brief}
+        - {command: pwd, become_user: brief, vars: {ansible_sudo_chdir: /usr/share}, register: place}
+        - assert: {that: place.stdout == '/usr/share'}
         - user: {name: brief, state: absent, remove: true}
         """,
     )
@@ -384,6 +386,54 @@ def test_a_become_that_hangs_is_unreachable(project):
         code=4,
     )
     assert "Timeout (2s) waiting for privilege escalation prompt" in run.out
+
+
+# Each asks or refuses in the words of the program that it is named after.
+SUDO_DIALECTS = {
+    "sudo-rs": """
+        [ $3 != -n ] || { echo 'sudo-rs: interactive authentication is required' >&2; exit 1; }
+        until printf '[sudo: %s] Password: ' "$5" >&2; read word; [ "$word" = right ]; do
+            echo 'sudo-rs: Authentication failed, try again.' >&2
+        done""",
+    "sudo-de": "true </dev/tty || { echo 'sudo: Sie müssen ein TTY haben' >&2; exit 1; }",
+    "sudo-zh": "true </dev/tty || { echo 'sudo: 您必须拥有一个终端来执行 sudo' >&2; exit 1; }",
+}
+
+
+def test_other_sudos_and_languages(project):
+    for name, check in SUDO_DIALECTS.items():
+        check = check.replace("true </dev/tty", "(true </dev/tty) 2>&-")
+        project.write(name, f'#!/bin/sh\n{check}\nshift $(($# - 3)); exec "$@"\n', 0o755)
+    cases = [("sudo-rs", password) for password in ("right", "wrong", "")]
+    tasks = [
+        {
+            "ping": None,
+            "become": True,
+            "become_user": "other",
+            "become_exe": str(project.folder / name),
+            "vars": {"ansible_become_password": password},
+        }
+        for name, password in [*cases, ("sudo-de", ""), ("sudo-zh", "")]
+    ]
+    assert [result.get("ping") or result["msg"] for result in outcomes(project, tasks)] == [
+        "pong",
+        "Incorrect sudo password",
+        "Missing sudo password",
+        "pong",
+        "pong",
+    ]
+
+
+def test_a_login_that_a_new_ssh_reports_as_closed_is_tried_again(project):
+    drop = "[ -e dropped ] || { echo Connection closed by 127.0.0.1 port 22 | tee dropped >&2; exit 255; }"
+    ssh = write_wrapper(project, f'{drop}; shift $(($# - 1)); exec sh -c "$1"')
+    project.run("adhoc", "all", "-i", "127.0.0.1,", "-m", "ping", ssh)
+
+    banner = "echo Access Control; echo Permission denied; echo >> tries; exit 255"
+    project.run(
+        "adhoc", "all", "-i", "127.0.0.1,", "-m", "ping", write_wrapper(project, banner), code=4
+    )
+    assert (project.folder / "tries").read_text() == "\n"
 
 
 def test_more_hosts_than_the_descriptor_limit_allows(project):

@@ -82,6 +82,13 @@ static bool greet(Channel *channel, const char *const *argv, PeerTerminal termin
     return false;
 }
 
+/* All of sudo's translations say "tty" or "terminal", but for the Chinese and the Serbian. */
+static bool demands_terminal(Arena *arena, Str complaint) {
+    return str_contains_any(
+        str_ascii_lower(arena, complaint),
+        WORDS(" tty", "terminal", "\u7EC8\u7AEF", "\u043A\u043E\u043D\u0437\u043E\u043B"));
+}
+
 /* A terminal comes only on demand, since sudo's use_pty would then relay every frame. */
 static bool start_worker(Channel *channel, Error *err) {
     if (value_is_none(channel->become))
@@ -91,7 +98,7 @@ static bool start_worker(Channel *channel, Error *err) {
         return greet(channel, argv, TERMINAL_NEW, err);
     if (greet(channel, argv, TERMINAL_NONE, err))
         return true;
-    if (!str_contains(err->message, S(" tty")) && !str_contains(err->message, S("terminal")))
+    if (!demands_terminal(channel->arena, err->message))
         return false;
     peer_close(&channel->worker);
     return greet(channel, argv, TERMINAL_NEW, err);

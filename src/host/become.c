@@ -36,7 +36,7 @@ SETTING(sudo_chdir) = {.name = "sudo_chdir",
                        .plugin = "become.sudo",
                        .env = WORDS("ANSIBLE_SUDO_CHDIR"),
                        .ini = WORDS("sudo_become_plugin.chdir"),
-                       .summary = "The folder that sudo is told to start in."};
+                       .summary = "The folder in which sudo is started."};
 
 typedef struct {
     const char *name;
@@ -178,10 +178,19 @@ static void add_options(Arena *arena, const Become *how, StrList *words) {
     } else if (!how->password.ptr) {
         vec_push(arena, words, S("-n"));
     }
-    if (how->folder.ptr)
-        vec_push(arena, words, str_format(arena, "--chdir=%s", how->folder.ptr));
     vec_push(arena, words, S("-u"));
     vec_push(arena, words, how->user);
+}
+
+/* sudo's own --chdir needs a rule in sudoers. */
+static StrList started_in(Arena *arena, Str folder, Str shell, StrList words) {
+    StrList outer = {0};
+    vec_push(arena, &outer, shell);
+    vec_push(arena, &outer, S("-c"));
+    vec_push(arena, &outer,
+             str_format(arena, "cd -- %s && exec %s", shell_quote(arena, folder).ptr,
+                        shell_join(arena, words).ptr));
+    return outer;
 }
 
 bool become_command(Arena *arena, const Route *route, Str command, StrList *words, Error *err) {
@@ -201,6 +210,8 @@ bool become_command(Arena *arena, const Route *route, Str command, StrList *word
     add_options(arena, how, words);
     for (size_t i = 0; i < shell.count; i++)
         vec_push(arena, words, shell.items[i]);
+    if (how->folder.ptr)
+        *words = started_in(arena, how->folder, route->login[LOGIN_SHELL], *words);
     return true;
 }
 

@@ -38,7 +38,9 @@ static const Value *request_value(Arena *arena, const Route *route, const Reques
         {"check", request->check_mode ? &value_true : NULL},
         {"diff", request->diff_mode ? &value_true : NULL},
         {"ahead", request->ahead},
-        {"folder", route->local ? value_c_string(arena, request->local_folder) : NULL},
+        {"folder", route->local && !route->become.folder.ptr
+                       ? value_c_string(arena, request->local_folder)
+                       : NULL},
         {"async_limit", request->async_limit > 0 ? value_int(arena, request->async_limit) : NULL},
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)

@@ -42,11 +42,10 @@ void crowd_leave(Entrance *entrance, LoginOutcome outcome) {
 
 /* A jump host that cannot reach its target closes the connection too, but says why. */
 bool login_was_dropped(Str message) {
-    for (const char *const *cause = WORDS("open failed", "Permission denied", "Could not resolve",
-                                          "connect to host", "Host key verification failed");
-         *cause; cause++)
-        if (str_contains(message, str_from(*cause)))
-            return false;
-    return str_contains(message, S("_exchange_identification")) ||
-           str_contains(message, S("Exceeded MaxStartups"));
+    const char *const *causes = WORDS("open failed", "Permission denied", "Could not resolve",
+                                      "connect to host", "Host key verification failed");
+    /* From 9.5 on, ssh does not say at which stage the server closed the connection. */
+    const char *const *drops =
+        WORDS("_exchange_identification", "Exceeded MaxStartups", "Connection closed by ");
+    return str_contains_any(message, drops) && !str_contains_any(message, causes);
 }

@@ -97,7 +97,8 @@ bool sharing_has_master(const Route *route) {
 }
 
 bool sharing_has_failed(const Route *route, Str message) {
+    /* The message also holds the server's banner and the host's name. */
     return is_left_to_us(route) &&
-           (str_contains(message, S("unix_listener")) || str_contains(message, S("mux")) ||
-            str_contains(message, S("Control")));
+           str_contains_any(message, WORDS("unix_listener", "mux_client", "muxclient", "muxserver",
+                                           "ControlPath", "ControlSocket", "Control socket"));
 }

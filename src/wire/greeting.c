@@ -29,8 +29,10 @@ static bool fail_ended(Dialogue *dialogue, Error *err) {
         return fail_as(err, ERROR_UNREACHABLE, (Pos){0}, "%s", words.ptr);
     if (dialogue->answered && !dialogue->reported && str_contains(words, S("Authentication fail")))
         return fail(err, "Incorrect %s password", method);
-    if (str_contains(words, S("a password is required")) ||
-        str_contains(words, S("Authentication required")))
+    /* The words of sudo, sudo-rs, doas, and doas before 6.8.1. */
+    if (str_contains_any(words,
+                         WORDS("a password is required", "interactive authentication is required",
+                               "Authentication required", "Authorization required")))
         return fail(err, "Missing %s password", method);
     return fail(err, "%s failed: %s", method, words.ptr);
 }
@@ -96,13 +98,13 @@ static bool take_lines(Dialogue *dialogue, Error *err) {
     return true;
 }
 
-/* sudo uses our prompt. The others ask in the host's language and then wait on the same line,
- * unlike a message that merely comes in pieces. */
+/* sudo uses our prompt, and sudo-rs puts PAM's after it. The others ask in the host's language and
+ * then wait on the same line, unlike a message that merely comes in pieces. */
 static bool ends_in_prompt(const char *method, Str text, int source_fd) {
     while (str_take_suffix(&text, S(" ")))
         continue;
     if (strcmp(method, "sudo") == 0)
-        return str_ends_with(text, S(SUDO_PROMPT));
+        return str_contains(str_skip(text, str_find_last(text, S("\n")) + 1), S(SUDO_PROMPT));
     return (str_ends_with(text, S(":")) || str_ends_with(text, S("\uFF1A"))) &&
            (str_ends_with(text, S("assword:")) ||
             poll(&(struct pollfd){.fd = source_fd, .events = POLLIN}, 1, PAUSE_MILLISECONDS) == 0);
