@@ -3,6 +3,7 @@
 from converge import converge, outcome, outcomes
 
 SYSTEMD = True
+STAND_IN = "/usr/local/bin/systemctl"
 PREPARE = r"""
     printf '[Service]\nExecStart=sleep infinity\nExecReload=true\n[Install]\nWantedBy=multi-user.target\n' \
         > /lib/systemd/system/demo.service
@@ -38,6 +39,41 @@ def test_a_unit_is_started_stopped_and_masked(project, host):
     assert unit(host) == ["inactive", "masked"]
     run({"systemd": {"name": "demo", "state": "started", "masked": False}})
     assert unit(host) == ["active", "enabled"]
+
+
+def test_an_enabled_unit_is_asked_about_once(project, host):
+    host.shell("systemctl enable --now demo 2> /dev/null")
+    log = "printf '#!/bin/sh\\necho $2 >> /run/asked; exec /bin/systemctl \"$@\"'"
+    host.shell(f"{log} > {STAND_IN}; chmod +x {STAND_IN}")
+    task = {"systemd": {"name": "demo", "state": "started", "enabled": True, "masked": False}}
+    try:
+        assert not outcome(project, task, on=host)["changed"]
+        assert host.shell("cat /run/asked") == "show\n"
+        host.shell("ln -s /dev/null /etc/systemd/system/demo.service")
+        assert outcome(project, task, on=host)["changed"]
+    finally:
+        host.shell(f"rm {STAND_IN} /run/asked")
+    assert unit(host) == ["active", "enabled"]
+
+
+def test_templates_and_a_systemctl_that_stops_half_way(project, host):
+    host.shell(
+        rf"""
+        sed 's/^.Install./&\nDefaultInstance=first/' /lib/systemd/system/demo.service > /lib/systemd/system/each@.service
+        printf '#!/bin/sh\n/bin/systemctl "$@" | sed "/^CapabilityBoundingSet=/Q"' > {STAND_IN}
+        """
+    )
+    cases = [{"name": "each@one", "state": "started"}, {"name": "each@.service", "enabled": True}]
+    tasks = [{"systemd": case} for case in cases for _ in range(2)]
+    stop = {"systemd": {"name": "each@one", "state": "stopped"}}
+    try:
+        *results, _, stopped, again = outcomes(
+            project, [*tasks, {"file": {"path": STAND_IN, "mode": "+x"}}, stop, stop], on=host
+        )
+    finally:
+        host.shell(f"rm {STAND_IN}")
+    assert [result["changed"] for result in [*results, stopped, again]] == [True, False] * 3
+    assert "Id" not in again["status"] and not again.get("failed")
 
 
 def test_a_restart_and_a_reload_always_change(project, host):
@@ -121,6 +157,7 @@ def test_failures_name_their_cause(project, host):
             {"systemd": {"name": "--version", "enabled": True}},
             "Could not find the requested service",
         ),
+        ({"systemd": {"name": "a", "state": "stopped", "scope": "user"}}, "Failed to connect to"),
         ({"systemd": {"name": "demo*", "state": "stopped"}}, "glob patterns"),
         ({"systemd": {"name": "broken", "state": "started"}}, "Unable to start service broken"),
         ({"systemd": {"state": "started"}}, "required by 'state': name"),

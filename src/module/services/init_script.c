@@ -61,10 +61,7 @@ static bool says_stopped(Arena *arena, Str output, const char *name) {
     if (str_has_byte(str_trim(output), '\n'))
         return false;
     Str text = str_ascii_lower(arena, str_replace(arena, output, str_from(name), S("")));
-    for (const char *const *word = WORDS("stop", "not running", "dead", "inactive"); *word; word++)
-        if (str_contains(text, str_from(*word)))
-            return true;
-    return false;
+    return str_contains_any(text, WORDS("stop", "not running", "dead", "inactive"));
 }
 
 bool init_script_is_running(Task *task, const InitScript *script, bool *running, Error *err) {

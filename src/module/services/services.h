@@ -40,6 +40,9 @@ typedef VEC(UnitFile) UnitFiles;
 
 /* The services of `systemctl list-unit-files`, in its order. */
 MUST_USE bool unit_files_list(Task *task, UnitFiles *files, Error *err);
+/* Whether a lasting link enables the unit `id`, and nothing masks or renames it. False may also
+ * mean that only systemctl can tell. */
+bool unit_file_is_wanted(Arena *arena, const char *id);
 
 /* A service that a script in /etc/init.d runs. */
 typedef struct {

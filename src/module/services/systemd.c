@@ -11,6 +11,7 @@ typedef struct {
     const Value *properties; /* empty if no manager answered */
     bool offline;            /* systemctl ignores requests for a manager, as in a chroot */
     bool found;
+    Str complaint;      /* of `show` */
     Outcome file_state; /* of `is-enabled`; its `out` is absent until that is asked */
 } Unit;
 
@@ -64,13 +65,39 @@ static Str property(const Unit *unit, const char *name) {
 }
 
 /* The manager's own UnitFileState is a cache, which misses links that were changed by hand. */
+static bool is_plainly_enabled(const Unit *unit) {
+    Str id = property(unit, "Id"), name = str_from(unit->wanted->name), kind = id;
+    bool is_own_name = str_take_prefix(&kind, name) && str_is_one_of(kind, WORDS("", ".service"));
+    return unit->wanted->scope == SCOPE_SYSTEM && is_own_name &&
+           str_is(property(unit, "UnitFileState"), "enabled") &&
+           str_is(property(unit, "NeedDaemonReload"), "no") &&
+           unit_file_is_wanted(unit->task->arena, id.ptr);
+}
+
 static bool ask_file_state(Unit *unit, Str *state, Error *err) {
-    if (!unit->file_state.out.ptr &&
-        !systemctl(unit, "is-enabled", unit->wanted->name, &unit->file_state, err))
+    Outcome *asked = &unit->file_state;
+    if (!asked->out.ptr && is_plainly_enabled(unit))
+        asked->out = S("enabled");
+    if (!asked->out.ptr && !systemctl(unit, "is-enabled", unit->wanted->name, asked, err))
         return false;
+    if (!asked->out.len && str_contains_any(asked->err, WORDS("Failed to connect to",
+                                                              "Failed to get D-Bus connection")))
+        return fail(err, "%.*s", STR_ARG(str_trim(asked->err)));
     Str lines = unit->file_state.out;
     *state = S("");
     str_next_word(&lines, state);
+    return true;
+}
+
+/* On a kernel with capabilities that it does not know, systemctl before 246 stops half-way. */
+static bool complete_properties(Unit *unit, Value *properties, Error *err) {
+    Outcome active;
+    if (!properties->count || map_get(properties, "ActiveState"))
+        return true;
+    if (!systemctl(unit, "is-active", unit->wanted->name, &active, err))
+        return false;
+    map_set(unit->task->arena, properties, "ActiveState",
+            value_string(unit->task->arena, str_trim(active.out)));
     return true;
 }
 
@@ -80,7 +107,11 @@ static bool observe(Unit *unit, Error *err) {
     if (!systemctl(unit, "show", name, &shown, err))
         return false;
     unit->offline = was_ignored(&shown);
-    unit->properties = systemd_parse_properties(unit->task->arena, shown.out);
+    unit->complaint = str_trim(shown.err);
+    Value *properties = systemd_parse_properties(unit->task->arena, shown.out);
+    unit->properties = properties;
+    if (!complete_properties(unit, properties, err))
+        return false;
     Str state = property(unit, "LoadState"), problem = property(unit, "LoadError");
     if (problem.len && !str_is_one_of(state, WORDS("not-found", "masked")))
         return fail(err, "Error loading unit file '%s': %.*s", name, STR_ARG(problem));
@@ -153,13 +184,14 @@ static bool ensure_state(Unit *unit, int wanted, Error *err) {
     Str state = property(unit, "ActiveState");
     service_report_state(unit->task, wanted);
     if (!state.len && !unit->offline)
-        return fail(err, "Service is in unknown state");
+        return fail(err, "Service is in unknown state%s%.*s", unit->complaint.len ? ": " : "",
+                    STR_ARG(unit->complaint));
     if (!state.len) {
         task_warn(unit->task,
                   "Target is a chroot or systemd is offline, so no service is started or stopped");
         return true;
     }
-    bool running = str_is_one_of(state, WORDS("active", "activating", "reloading")) ||
+    bool running = str_is_one_of(state, WORDS("active", "activating", "reloading", "refreshing")) ||
                    (wanted == SERVICE_STOPPED && str_is(state, "deactivating"));
     const char *verb = service_verb(wanted, running);
     if (verb && !change(unit, verb, err))

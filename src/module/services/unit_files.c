@@ -124,3 +124,17 @@ bool unit_files_list(Task *task, UnitFiles *files, Error *err) {
         qsort(files->items, files->count, sizeof *files->items, compare_names);
     return true;
 }
+
+bool unit_file_is_wanted(Arena *arena, const char *id) {
+    const char *lasting = "/etc/systemd/system";
+    /* An instance also depends on its template's file. */
+    if (strchr(id, '@') || file_is_link(path_join(arena, lasting, id)) ||
+        file_is_link(path_join(arena, "/run/systemd/system", id)))
+        return false;
+    StrList names = folder_list_optional(arena, lasting);
+    for (size_t i = 0; i < names.count; i++)
+        if (str_ends_with(names.items[i], S(".wants")) &&
+            file_is_link(str_format(arena, "%s/%s/%s", lasting, names.items[i].ptr, id).ptr))
+            return true;
+    return false;
+}
