@@ -35,7 +35,8 @@ build() {
 }
 build demo-app 1.9 "Requires: $library" depend DEPENDS $library
 build demo-app 1.10 "Requires: $library" depend DEPENDS $library
-build $library 1.0 'Epoch: 2\nProvides: demo-api' provides PROVIDES demo-api=1
+build $library 1.0 'Epoch: 2\nProvides: demo-api demo-tool' provides PROVIDES demo-api=1
+build demo-tool 1 '' group GROUPS tools
 build base 1 '' group GROUPS base
 rpm -i noarch/base* 2> /dev/null  # zypper cannot read an empty database
 echo '<comps><group><id>demos</id><name>Demo Things</name><packagelist>
@@ -115,6 +116,16 @@ def test_dnf_results_and_failures(project, host, no_rpms):
     assert option["msg"] == "No package --version available."
     assert [(item["name"], item["version"]) for item in listed["results"]] == [("demo-app", "1.10")]
     assert removed["changed"] and host.shell(RPMS) == ""
+
+
+def test_dnf_prefers_a_name_to_its_provider_and_passes_over_unknown_repositories(
+    project, host, no_rpms
+):
+    host.shell(f"rpm -i /repo/noarch/{LONG}* 2> /dev/null")
+    args = {"name": "demo-tool", "disablerepo": "*", "enablerepo": "none,demo"}
+    assert outcome(project, {"dnf": args}, on=host)["results"] == [
+        "Installed: demo-tool-1-1.noarch"
+    ]
 
 
 def test_dnf_waits_for_its_lock_only_so_long(project, host, no_rpms):
@@ -221,12 +232,22 @@ def test_apk_gets_the_documented_commands(project, host):
 def test_dnf5_gets_the_documented_options(project, host):
     """dnf5 does not run on Debian 12, so a script stands in for it."""
     script = "/usr/local/bin/dnf5"
-    host.shell(f"""printf '#!/bin/sh\\necho "$@" > /dnf5.log' > {script}; chmod +x {script}""")
-    args = {"name": "none", "use_backend": "dnf5", "disable_gpg_check": True}
-    args |= {"disablerepo": "a", "enablerepo": "b", "disable_plugin": "c", "enable_plugin": "d"}
+    host.shell(
+        f"""
+        cat > {script} <<'END'
+        #!/bin/sh
+        echo "$@" > /dnf5.log
+        grep -q repo=x /dnf5.log || exit 0
+        echo 'No matching repositories for x, y. Add "--help" for more information.' >&2; exit 2
+        END
+        chmod +x {script}
+        """
+    )
+    args = {"name": "none", "use_backend": "dnf5", "disable_gpg_check": True, "installroot": "/mnt"}
+    args |= {"disablerepo": "a,x", "enablerepo": "y,b", "disable_plugin": "c", "enable_plugin": "d"}
     outcome(project, {"dnf": args}, on=host)
     assert host.shell(f"rm {script}; cat /dnf5.log") == (
-        "--disable-repo=a --enable-repo=b --disable-plugin=c "
+        "--installroot=/mnt --use-host-config --disable-repo=a --enable-repo=b --disable-plugin=c "
         "--enable-plugin=d install -y --no-gpgchecks --setopt=install_weak_deps=1 none\n"
     )
 

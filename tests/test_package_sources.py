@@ -76,6 +76,20 @@ def test_apt_accepts_a_repository_only_with_its_key(run, project, host):
     assert host.shell("cat /etc/apt/trusted.gpg") == ""
 
 
+def test_apt_3_gets_its_key_where_it_looks(run, host):
+    version = "sed -i '/^Package: apt$/,/^$/s/^Version: [23]/Version: {}/' /var/lib/dpkg/status"
+    ring = "/etc/apt/trusted.gpg.d/muster.gpg"
+    run("apt_key", file="/repo/signer.asc")
+    host.shell(version.format(3))
+    try:
+        run("apt_key", file="/repo/signer.asc")
+        host.shell(f"cmp /etc/apt/trusted.gpg {ring}")
+        run("apt_key", id=SIGNER, state="absent")
+        assert host.shell(f"cat {ring}") == ""
+    finally:
+        host.shell(f"{version.format(2)}; rm -f /etc/apt/trusted.gpg {ring}")
+
+
 def test_an_expired_key_is_replaced(run, host):
     ring = "/etc/apt/keyrings/a.asc"
     run("apt_key", data=KEYS["expired.asc"].replace("\n", "\r\n"), keyring=ring)

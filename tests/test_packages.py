@@ -128,6 +128,17 @@ def test_broken_dependencies_are_fixed(apt, host):
     assert apt(state="fixed") == ["demo-app=2.0", "demo-lib=1.0"]
 
 
+def test_a_half_configured_package_is_completed(apt, host):
+    host.shell(
+        """
+        dpkg --unpack /repo/demo-lib_1.0.deb > /dev/null
+        sed -i 's/^Status: install ok unpacked/Status: install ok half-configured/' /var/lib/dpkg/status
+        """
+    )
+    assert installed(host) == ["demo-lib=1.0 half-configured"]
+    assert apt(name="demo-lib:native") == ["demo-lib=1.0"]
+
+
 def test_a_host_without_lists_gets_them(apt, project, host):
     host.shell("rm /var/lib/apt/lists/*_Packages*")
     tasks = [{"apt": "name=demo-lib update_cache=no"}, {"apt": "name=demo-lib"}]
@@ -212,6 +223,8 @@ def test_a_held_lock_is_waited_for(apt, project, host):
 
 
 def test_nothing_to_change_starts_no_process(project, host):
+    foreign = "Package: sudo\\nArchitecture: i386\\nAuto-Installed: 1\\n"
+    host.shell(f"printf '{foreign}' > /var/lib/apt/extended_states")
     tasks = [
         {"apt": {"name": ["sudo", "apt>=2", "dpkg=1.*", "awk", "coreutil*"]}},
         {"apt": {"name": "sudo", "state": "latest"}},
@@ -222,7 +235,7 @@ def test_nothing_to_change_starts_no_process(project, host):
     assert_no_process(project, tasks, host)
 
 
-def test_stale_lists_are_updated_and_compressed_ones_are_read(project, host):
+def test_stale_lists_are_updated_and_compressed_ones_are_read(apt, project, host):
     host.shell(
         """
         echo 'Acquire::GzipIndexes true;' > /etc/apt/apt.conf.d/compress
@@ -234,6 +247,20 @@ def test_stale_lists_are_updated_and_compressed_ones_are_read(project, host):
     assert "_Packages." in host.shell("ls /var/lib/apt/lists")
     assert outcome(project, {"apt": {"name": "demo-app=1.0"}}, "--check", on=host)["changed"]
 
-    host.shell("rm /repo/Packages")
+    host.shell("mv /repo/Packages /tmp")
     result = outcome(project, {"apt": {"update_cache": True, "update_cache_retries": 1}}, on=host)
+    host.shell("mv /tmp/Packages /repo")
     assert result["msg"].startswith("Failed to update apt cache")
+
+
+def test_an_old_apt_that_only_warns_has_not_updated(project, host):
+    host.shell(
+        r"""
+        printf '#!/bin/sh\nexec /usr/bin/apt-get -o Acquire::Retries=0 update' > /usr/local/bin/apt-get
+        chmod +x /usr/local/bin/apt-get
+        echo 'deb http://127.0.0.1:1/ ./' > /etc/apt/sources.list.d/closed.list
+        """
+    )
+    result = outcome(project, {"apt": {"update_cache": True, "update_cache_retries": 1}}, on=host)
+    host.shell("rm /usr/local/bin/apt-get /etc/apt/sources.list.d/closed.list")
+    assert result["failed"] and "W: Failed to fetch" in result["msg"]

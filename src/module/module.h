@@ -77,6 +77,7 @@ void module_run(Task *task, const Module *module, const Value *args);
 void task_set(Task *task, const char *key, const Value *value);
 void task_set_text(Task *task, const char *key, Str text);
 void task_set_string(Task *task, const char *key, const char *text); /* NULL gives null */
+void task_append_text(Task *task, const char *key, Str text);
 void task_set_int(Task *task, const char *key, int64_t number);
 void task_set_bool(Task *task, const char *key, bool flag);
 /* Sets one entry of the result's `ansible_facts`. */
@@ -109,5 +110,7 @@ MUST_USE bool task_try(Task *task, Program program, Outcome *outcome, Error *err
 /* Runs a tool that must succeed. Otherwise its rc, stdout and stderr go into the result and the
  * error. `outcome` may be NULL. */
 MUST_USE bool task_run(Task *task, const Program *program, Outcome *outcome, Error *err);
+/* What a tool wrote to standard error, or else to standard output, trimmed. */
+Str outcome_complaint(const Outcome *outcome);
 /* Reports a change and, except in check mode, makes it by running a tool. */
 MUST_USE bool task_change_by(Task *task, const Program *program, Error *err);

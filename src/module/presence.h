@@ -5,6 +5,10 @@
 
 enum { STATE_PRESENT, STATE_ABSENT };
 
+static inline const char *presence_name(int state) {
+    return state == STATE_PRESENT ? "present" : "absent";
+}
+
 #define ARG_PRESENCE(Struct, sentence)                                                             \
     ARG_CHOICE(Struct, state, .choices = WORDS("present", "absent"), .fallback = "present",        \
                .help = (sentence))

@@ -16,6 +16,13 @@ void task_set_string(Task *task, const char *key, const char *text) {
     task_set(task, key, value_c_string(task->arena, text));
 }
 
+void task_append_text(Task *task, const char *key, Str text) {
+    Buf all = {.arena = task->arena};
+    buf_add(&all, value_text(map_get(task->result, key)));
+    buf_add(&all, text);
+    task_set_text(task, key, buf_str(&all));
+}
+
 void task_set_int(Task *task, const char *key, int64_t number) {
     task_set(task, key, value_int(task->arena, number));
 }
@@ -138,6 +145,10 @@ bool task_try(Task *task, Program program, Outcome *outcome, Error *err) {
     return process_run(task->arena, &program, outcome, err);
 }
 
+Str outcome_complaint(const Outcome *outcome) {
+    return str_trim(str_trim(outcome->err).len ? outcome->err : outcome->out);
+}
+
 bool task_run(Task *task, const Program *program, Outcome *outcome, Error *err) {
     Outcome ran;
     if (!task_try(task, *program, &ran, err))
@@ -149,7 +160,7 @@ bool task_run(Task *task, const Program *program, Outcome *outcome, Error *err) 
     task_set_int(task, "rc", ran.status);
     task_set_text(task, "stdout", ran.out);
     task_set_text(task, "stderr", ran.err);
-    Str said = str_trim(str_trim(ran.err).len ? ran.err : ran.out);
+    Str said = outcome_complaint(&ran);
     return fail(err, "%s failed with status %d%s%.*s", program->argv[0], ran.status,
                 said.len ? ": " : "", STR_ARG(said));
 }

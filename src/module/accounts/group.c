@@ -2,8 +2,6 @@
 #include "module/accounts/tools.h"
 #include "module/presence.h"
 
-static const char *const states[] = {"present", "absent", NULL};
-
 typedef struct {
     const char *name;
     int state;
@@ -74,7 +72,7 @@ static bool group_apply(Task *task, const void *args, Error *err) {
     if (!check_arguments(group, err))
         return false;
     task_set_string(task, "name", group->name);
-    task_set_string(task, "state", states[group->state]);
+    task_set_string(task, "state", presence_name(group->state));
     const GroupAccount *current = NULL;
     if (!group->local || account_is_local(task->arena, "group", group->name))
         current = group_by_name(task->arena, group->name);
@@ -99,8 +97,7 @@ MODULE(module_group) = {
     .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args =
         ARGS(ARG_STR(Group, name, .required = true, .help = "The name of the group."),
-             ARG_CHOICE(Group, state, .choices = states, .fallback = "present",
-                        .help = "Whether the group should exist."),
+             ARG_PRESENCE(Group, "Whether the group should exist."),
              ARG_MAYBE_INT(Group, gid, .help = "Its numeric id."),
              ARG_MAYBE_INT(Group, gid_min, .help = "The lowest id to pick for a new group."),
              ARG_MAYBE_INT(Group, gid_max, .help = "The highest id to pick for a new group."),

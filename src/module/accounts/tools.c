@@ -19,12 +19,6 @@ Argv account_command(Arena *arena, AccountTools tools, const char *shadow, const
     return argv_new(arena, tools == TOOLS_BUSYBOX ? busybox : shadow);
 }
 
-static void keep_output(Task *task, const char *key, Str output) {
-    Str earlier = value_text(map_get(task->result, key));
-    if (output.len)
-        task_set(task, key, value_format(task->arena, "%.*s%s", STR_ARG(earlier), output.ptr));
-}
-
 bool account_run(Task *task, Program program, Error *err) {
     Outcome outcome = {0};
     if (!task_in_check_mode(task) && !task_try(task, program, &outcome, err))
@@ -33,8 +27,10 @@ bool account_run(Task *task, Program program, Error *err) {
         task_set_int(task, "rc", outcome.status);
         return fail(err, "%s", outcome.err.len ? outcome.err.ptr : outcome.out.ptr);
     }
-    keep_output(task, "stdout", outcome.out);
-    keep_output(task, "stderr", outcome.err);
+    if (outcome.out.len)
+        task_append_text(task, "stdout", outcome.out);
+    if (outcome.err.len)
+        task_append_text(task, "stderr", outcome.err);
     task_changed(task);
     return true;
 }

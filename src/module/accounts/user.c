@@ -1,8 +1,6 @@
 #include "module/accounts/user.h"
 #include "module/presence.h"
 
-static const char *const states[] = {"present", "absent", NULL};
-
 static bool check_arguments(Task *task, const User *user, Error *err) {
     const char *needs_shadow = user->umask         ? "umask"
                                : user->uid_min.set ? "uid_min"
@@ -64,7 +62,7 @@ static bool user_apply(Task *task, const void *args, Error *err) {
     if (!check_arguments(task, user, err))
         return false;
     task_set_string(task, "name", user->name);
-    task_set_string(task, "state", states[user->state]);
+    task_set_string(task, "state", presence_name(user->state));
     const UserAccount *account = NULL;
     if (!user->local || account_is_local(task->arena, "passwd", user->name))
         account = user_by_name(task->arena, user->name);
@@ -80,8 +78,7 @@ static bool user_apply(Task *task, const void *args, Error *err) {
 
 static const ArgSpec user_args[] = {
     ARG_STR(User, name, .required = true, .aliases = WORDS("user"), .help = "The login name."),
-    ARG_CHOICE(User, state, .choices = states, .fallback = "present",
-               .help = "Whether the account should exist."),
+    ARG_PRESENCE(User, "Whether the account should exist."),
     ARG_MAYBE_INT(User, uid, .help = "Its numeric id."),
     ARG_MAYBE_INT(User, uid_min, .help = "The lowest id to pick for a new account."),
     ARG_MAYBE_INT(User, uid_max, .help = "The highest id to pick for a new account."),

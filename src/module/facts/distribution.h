@@ -19,8 +19,5 @@ typedef struct {
 ReleaseFiles release_files_read(Arena *arena);
 Distribution distribution_identify(Arena *arena, const ReleaseFiles *files);
 
-/* The facts `pkg_mgr` and `service_mgr`. */
-const char *detect_package_manager(Arena *arena, Str family);
-const char *detect_service_manager(Arena *arena);
 /* Whether systemd is running the host. */
 bool systemd_is_running(void);

@@ -12,7 +12,7 @@ static const char *red_hat_package_manager(Arena *arena) {
     return file_exists("/usr/bin/yum") ? "yum" : "unknown";
 }
 
-const char *detect_package_manager(Arena *arena, Str family) {
+static const char *detect_package_manager(Arena *arena, Str family) {
     static const struct {
         const char *path, *name;
     } tools[] = {
@@ -51,7 +51,7 @@ static const char *installed_service_manager(Arena *arena) {
     return file_exists("/etc/dinit.d") ? "dinit" : "service";
 }
 
-const char *detect_service_manager(Arena *arena) {
+static const char *detect_service_manager(Arena *arena) {
     static const char *const programs[] = {"procd", "runit-init", "svscan", "openrc-init", NULL};
     static const char *const names[] = {"openwrt_init", "runit", "svc", "openrc"};
     Str first = read_attribute(arena, NULL, "/proc/1/comm");

@@ -124,7 +124,7 @@ static bool ensure_item(const Firewall *firewall, Item item, Error *err) {
     if (!query_item(firewall, item, &answer, err))
         return false;
     if (answer.status != 0 && answer.status != STATUS_NO)
-        return fail(err, "%.*s", STR_ARG(str_trim(answer.err.len ? answer.err : answer.out)));
+        return fail(err, "%.*s", STR_ARG(outcome_complaint(&answer)));
     if ((answer.status == 0) == item.wanted)
         return true;
     const char *verb = !item.wanted ? "remove" : str_is(kind, "interface") ? "change" : "add";

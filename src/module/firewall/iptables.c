@@ -1,15 +1,14 @@
 #include "base/argv.h"
 #include "module/module.h"
+#include "module/presence.h"
 #include "value/convert.h"
 
-enum { STATE_PRESENT, STATE_ABSENT };
 enum { ACTION_APPEND, ACTION_INSERT };
 enum { VERSION_4, VERSION_6, VERSION_BOTH };
 enum { SYN_IGNORE, SYN_MATCH, SYN_NEGATE };
 /* Lower statuses can just mean that a rule or a chain is not there. */
 enum { STATUS_CANNOT_WORK = 3 };
 
-static const char *const states[] = {"present", "absent", NULL};
 static const char *const versions[] = {"ipv4", "ipv6", "both", NULL};
 static const char *const tables[] = {"filter", "nat", "mangle", "raw", "security", NULL};
 static const char *const policies[] = {"ACCEPT", "DROP", "QUEUE", "RETURN", NULL};
@@ -249,7 +248,7 @@ static bool iptables_apply(Task *task, const void *given, Error *err) {
     task_set_string(task, "ip_version", versions[args->ip_version]);
     task_set_string(task, "table", tables[args->table]);
     task_set_string(task, "chain", args->chain);
-    task_set_string(task, "state", states[args->state]);
+    task_set_string(task, "state", presence_name(args->state));
     task_set_bool(task, "flush", args->flush);
     task_set_bool(task, "chain_management", args->chain_management);
     return (args->ip_version == VERSION_6 || apply_version(task, args, false, err)) &&
@@ -257,8 +256,7 @@ static bool iptables_apply(Task *task, const void *given, Error *err) {
 }
 
 static const ArgSpec iptables_args[] = {
-    ARG_CHOICE(Iptables, state, .choices = states, .fallback = "present",
-               .help = "Whether the rule exists."),
+    ARG_PRESENCE(Iptables, "Whether the rule exists."),
     ARG_CHOICE(Iptables, ip_version, .choices = versions, .fallback = "ipv4",
                .help = "Which version of IP it is for."),
     ARG_CHOICE(Iptables, table, .choices = tables, .fallback = "filter",

@@ -67,7 +67,7 @@ static bool install(Task *task, const Apt *apt, const PackageSet *installed,
         !apt_get(task, apt, with_removal_flags(task->arena, apt, "install", flag), plan.targets,
                  err))
         return false;
-    return apt_mark_manual(task, apt, plan.named, err);
+    return apt_mark_manual(task, apt, installed, plan.named, err);
 }
 
 static bool uninstall(Task *task, const Apt *apt, const PackageSet *installed,

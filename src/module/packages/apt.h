@@ -42,4 +42,5 @@ MUST_USE bool apt_update_lists(Task *task, const Apt *apt, bool *updated, Error 
 /* When the lists were last updated, in seconds since 1970. */
 double apt_lists_time(void);
 /* Keeps `autoremove` away from packages that first came as dependencies. */
-MUST_USE bool apt_mark_manual(Task *task, const Apt *apt, StrList names, Error *err);
+MUST_USE bool apt_mark_manual(Task *task, const Apt *apt, const PackageSet *installed,
+                              StrList names, Error *err);

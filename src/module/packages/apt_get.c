@@ -122,7 +122,8 @@ static bool update_with_retries(Task *task, const Apt *apt, Error *err) {
         Outcome outcome;
         if (!run_when_unlocked(task, apt, update, &outcome, err))
             return false;
-        if (outcome.status == 0)
+        /* An apt that is too old for Error-Mode only warns. */
+        if (outcome.status == 0 && !str_contains(outcome.err, S("W: Failed to fetch")))
             return true;
         if (str_contains(outcome.err, S("Could not open lock file")))
             return fail(err, "Failed to lock apt for exclusive operation: %s", outcome.err.ptr);
@@ -148,20 +149,18 @@ bool apt_update_lists(Task *task, const Apt *apt, bool *updated, Error *err) {
     return true;
 }
 
-bool apt_mark_manual(Task *task, const Apt *apt, StrList names, Error *err) {
+bool apt_mark_manual(Task *task, const Apt *apt, const PackageSet *installed, StrList names,
+                     Error *err) {
     Arena *arena = task->arena;
     Argv argv = argv_new(arena, "apt-mark", "manual", "--");
     size_t without_names = argv.count;
     Str rest = file_read_optional(arena, "/var/lib/apt/extended_states");
-    for (Package marked; deb_next_package(&rest, &marked);) {
-        for (size_t i = 0; i < names.count; i++) {
-            Str architecture = names.items[i];
-            bool named = str_take_prefix(&architecture, marked.name) &&
-                         (architecture.len == 0 || (str_take_prefix(&architecture, S(":")) &&
-                                                    str_equal(architecture, marked.architecture)));
-            argv_add_if(&argv, named && str_is(deb_field(marked.record, S("Auto-Installed")), "1"),
-                        names.items[i].ptr);
-        }
+    for (Package marked; names.count && deb_next_package(&rest, &marked);) {
+        Str name = apt_full_name(arena, installed, &marked);
+        argv_add_if(&argv,
+                    strlist_has(names, name) &&
+                        str_is(deb_field(marked.record, S("Auto-Installed")), "1"),
+                    name.ptr);
     }
     Outcome outcome = {0};
     if (argv.count > without_names && !task_in_check_mode(task) &&

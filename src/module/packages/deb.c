@@ -73,10 +73,7 @@ static int rank_of_first(Str text) {
 static Str take_number(Str *text) {
     while (str_take_prefix(text, S("0")))
         continue;
-    Str number = *text;
-    while (starts_with_digit(*text))
-        str_take_byte(text);
-    return str_slice(number, 0, number.len - text->len);
+    return str_take_while(text, isdigit);
 }
 
 static int compare_part(Str a, Str b) {

@@ -39,7 +39,7 @@ static bool text_matches(Str pattern, Str text) {
 }
 
 static bool architecture_matches(const PackageSet *set, Str actual, Str wanted) {
-    if (!wanted.ptr || str_is(wanted, "all"))
+    if (!wanted.ptr || str_is_one_of(wanted, WORDS("all", "native")))
         wanted = set->native_architecture;
     if (str_is(actual, "all"))
         actual = set->native_architecture;

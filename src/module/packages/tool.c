@@ -7,15 +7,8 @@ static const double lock_retry_seconds = 0.25;
 const PackageTool debian_tool = {"apt", WORDS("Could not get lock", "locked by another process")};
 
 static bool lock_is_held(const PackageTool *tool, const Outcome *outcome) {
-    for (const char *const *sign = tool->lock_signs; outcome->status != 0 && *sign; sign++)
-        if (str_contains(outcome->err, str_from(*sign)) ||
-            str_contains(outcome->out, str_from(*sign)))
-            return true;
-    return false;
-}
-
-static Str complaint(const Outcome *outcome) {
-    return str_trim(str_trim(outcome->err).len ? outcome->err : outcome->out);
+    return outcome->status != 0 && (str_contains_any(outcome->err, tool->lock_signs) ||
+                                    str_contains_any(outcome->out, tool->lock_signs));
 }
 
 bool tool_try(Task *task, const PackageTool *tool, int64_t lock_seconds, Program program,
@@ -29,7 +22,7 @@ bool tool_try(Task *task, const PackageTool *tool, int64_t lock_seconds, Program
             return true;
         if (monotonic_seconds() >= deadline)
             return fail(err, "Failed to lock %s for exclusive operation: %.*s", tool->name,
-                        STR_ARG(complaint(outcome)));
+                        STR_ARG(outcome_complaint(outcome)));
         if (!interruptible_sleep(lock_retry_seconds, err))
             return false;
     }
@@ -46,22 +39,15 @@ bool tool_run(Task *task, const PackageTool *tool, Program program, Outcome *out
            tool_fail(task, str_format(task->arena, "%s failed", program.argv[0]).ptr, &ran, err);
 }
 
-static void append_output(Task *task, const char *key, Str text) {
-    Buf all = {.arena = task->arena};
-    buf_add(&all, value_text(map_get(task->result, key)));
-    buf_add(&all, text);
-    task_set_text(task, key, buf_str(&all));
-}
-
 void tool_report(Task *task, const Outcome *outcome) {
-    append_output(task, "stdout", outcome->out);
-    append_output(task, "stderr", outcome->err);
+    task_append_text(task, "stdout", outcome->out);
+    task_append_text(task, "stderr", outcome->err);
 }
 
 bool tool_fail(Task *task, const char *what, const Outcome *outcome, Error *err) {
     tool_report(task, outcome);
     task_set_int(task, "rc", outcome->status);
-    return fail(err, "%s: %.*s", what, STR_ARG(complaint(outcome)));
+    return fail(err, "%s: %.*s", what, STR_ARG(outcome_complaint(outcome)));
 }
 
 void task_diff_lines(Task *task, const Value *lines) {

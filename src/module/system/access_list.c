@@ -61,7 +61,7 @@ bool access_list_write(Arena *arena, const FileState *file, bool inherited, Acce
            fail_errno(err, "cannot set the ACL of %s", file->path);
 }
 
-AccessEntry *access_list_find(AccessList list, unsigned tag, uint32_t id) {
+static AccessEntry *access_list_find(AccessList list, unsigned tag, uint32_t id) {
     for (size_t i = 0; i < list.count; i++)
         if (list.items[i].tag == tag && list.items[i].id == id)
             return &list.items[i];

@@ -21,8 +21,6 @@ MUST_USE bool access_list_read(Arena *arena, const FileState *file, bool inherit
 MUST_USE bool access_list_write(Arena *arena, const FileState *file, bool inherited,
                                 AccessList list, Error *err);
 
-/* NULL if there is none. */
-AccessEntry *access_list_find(AccessList list, unsigned tag, uint32_t id);
 void access_list_put(Arena *arena, AccessList *list, AccessEntry entry);
 void access_list_remove(AccessList *list, AccessEntry entry);
 /* Adds the mask that named entries need. With `widen`, a mask becomes the sum of their rights. */

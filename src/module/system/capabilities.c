@@ -166,7 +166,7 @@ static bool capabilities_apply(Task *task, const void *args, Error *err) {
     Sets sets = old;
     if (!decide(arena, wanted, &sets, err))
         return false;
-    task_set_string(task, "state", wanted->state == STATE_PRESENT ? "present" : "absent");
+    task_set_string(task, "state", presence_name(wanted->state));
     if (memcmp(&old, &sets, sizeof sets) == 0)
         return true;
     if (!file_may_change(&file, err) ||

@@ -139,7 +139,7 @@ static bool modprobe_apply(Task *task, const void *args, Error *err) {
     const Modprobe *wanted = args;
     task_set_string(task, "name", wanted->name);
     task_set_string(task, "params", wanted->params);
-    task_set_string(task, "state", wanted->state == STATE_PRESENT ? "present" : "absent");
+    task_set_string(task, "state", presence_name(wanted->state));
     return require_plain_name("module name", wanted->name, err) &&
            ensure_loaded(task, wanted, err) &&
            (wanted->persistent == PERSISTENT_DISABLED || ensure_persistence(task, wanted, err));

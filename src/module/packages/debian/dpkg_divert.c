@@ -1,9 +1,8 @@
 #include "base/file.h"
 #include "module/packages/tool.h"
+#include "module/presence.h"
 
 #include <stdio.h>
-
-enum { DIVERT_PRESENT, DIVERT_ABSENT };
 
 typedef struct {
     const char *path, *divert, *holder;
@@ -95,7 +94,7 @@ static bool dpkg_divert_apply(Task *task, const void *args, Error *err) {
     if (wanted->path[0] != '/' || (wanted->divert && wanted->divert[0] != '/'))
         return fail(err, "path and divert must be absolute");
     Diversion old = read_diversion(arena, wanted->path), new = {0};
-    if (wanted->state == DIVERT_PRESENT)
+    if (wanted->state == STATE_PRESENT)
         new = (Diversion){wanted->divert ? wanted->divert
                                          : str_format(arena, "%s.distrib", wanted->path).ptr,
                           wanted->holder && *wanted->holder ? wanted->holder : "LOCAL"};
@@ -118,8 +117,7 @@ MODULE(module_dpkg_divert) = {
     .flags = MODULE_CHECK | MODULE_DIFF | MODULE_AHEAD,
     .args = ARGS(
         ARG_PATH(DpkgDivert, path, .required = true, .help = "Where packages would put the file."),
-        ARG_CHOICE(DpkgDivert, state, .choices = WORDS("present", "absent"), .fallback = "present",
-                   .help = "Whether it should be diverted."),
+        ARG_PRESENCE(DpkgDivert, "Whether it should be diverted."),
         ARG_PATH(DpkgDivert, divert, .help = "Where it goes instead; by default PATH.distrib."),
         ARG_STR(DpkgDivert, holder, .help = "The one package that may still write the path."),
         ARG_BOOL(DpkgDivert, rename, .fallback = "no",

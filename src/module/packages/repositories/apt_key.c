@@ -1,5 +1,6 @@
 /* Edits apt's keyrings itself, so a host needs neither apt-key nor GnuPG. */
 #include "base/path.h"
+#include "module/packages/packages.h"
 #include "module/packages/repositories/repositories.h"
 
 #include <time.h>
@@ -30,16 +31,29 @@ static bool read_keyring(Arena *arena, const char *path, Keyrings *rings, Error 
     return true;
 }
 
+/* From 2.9.24 on, apt no longer reads trusted.gpg. */
+static bool find_usual_keyring(Task *task, const char **path, Error *err) {
+    PackageSet installed;
+    if (!packages_installed(task, package_format_find(S("apt")), &installed, err))
+        return false;
+    PackageRequest new_apt = {.name = S("apt"), .version = S("2.9.24"), .at_least = true};
+    *path = packages_best(&installed, &new_apt, PACKAGE_BROKEN) ? APT_KEYS_FOLDER "/muster.gpg"
+                                                                : "/etc/apt/trusted.gpg";
+    return true;
+}
+
 static bool read_keyrings(Task *task, const char *only, Keyrings *rings, Error *err) {
     Arena *arena = task->arena;
-    if (!read_keyring(arena, only ? only : "/etc/apt/trusted.gpg", rings, err))
+    const char *first = only;
+    if ((!only && !find_usual_keyring(task, &first, err)) ||
+        !read_keyring(arena, first, rings, err))
         return false;
     StrList names = only ? (StrList){0} : folder_list_optional(arena, APT_KEYS_FOLDER);
     for (size_t i = 0; i < names.count; i++) {
         const char *path = path_join(arena, APT_KEYS_FOLDER, names.items[i].ptr);
         Error unreadable = {.arena = arena};
         if ((path_has_extension(path, ".gpg") || path_has_extension(path, ".asc")) &&
-            !read_keyring(arena, path, rings, &unreadable))
+            strcmp(path, first) != 0 && !read_keyring(arena, path, rings, &unreadable))
             task_warn(task, "%s", unreadable.message.ptr);
     }
     return true;
@@ -149,7 +163,10 @@ static bool apt_key_apply(Task *task, const void *args, Error *err) {
 MODULE(module_apt_key) = {
     .name = "apt_key",
     .summary = "Adds or removes a key that apt trusts.",
-    .notes = "It needs neither apt-key nor GnuPG. A key that has expired is fetched again.",
+    .notes =
+        "It needs neither apt-key nor GnuPG. A key that has expired is fetched again. "
+        "A new key goes into /etc/apt/trusted.gpg or, from apt 2.9.24 on, into " APT_KEYS_FOLDER
+        "/muster.gpg.",
     .flags = MODULE_CHECK | MODULE_DIFF,
     .args = ARGS(
         ARG_STR(AptKey, id,

@@ -247,7 +247,7 @@ static bool apt_repository_apply(Task *task, const void *args, Error *err) {
     Sources sources = {.task = task, .wanted = wanted};
     task->diff_as_list = true;
     task_set_string(task, "repo", wanted->repo);
-    task_set_string(task, "state", wanted->state == STATE_PRESENT ? "present" : "absent");
+    task_set_string(task, "state", presence_name(wanted->state));
     if (!parse_repository(&sources, err) || !plan(&sources, err) || !write_changes(&sources, err))
         return false;
     Apt apt = {.update_cache_retries = wanted->update_cache_retries,

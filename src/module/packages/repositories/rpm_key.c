@@ -96,7 +96,7 @@ MODULE(module_rpm_key) = {
                          .help = "A URL, a file on the host, or the id of a key that rpm has."),
                  ARG_PRESENCE(RpmKey, "Whether rpm should have the key."),
                  ARG_STRINGS(RpmKey, fingerprint,
-                             .help = "A key is imported only if it has one of these."),
+                             .help = "The keys are imported only if one of them has one of these."),
                  ARG_BOOL(RpmKey, validate_certs, .fallback = "yes",
                           .help = "Whether the server's certificate is checked.")),
     .args_size = sizeof(RpmKey),

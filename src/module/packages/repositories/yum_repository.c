@@ -132,7 +132,7 @@ static bool yum_repository_apply(Task *task, const void *args, Error *err) {
         !ini_parse(arena, text, (IniSource){.file = path}, &before, err))
         return false;
     task_set_string(task, "repo", wanted->name);
-    task_set_string(task, "state", wanted->state == STATE_PRESENT ? "present" : "absent");
+    task_set_string(task, "state", presence_name(wanted->state));
 
     Value *after = map_clone(arena, before);
     map_remove_c(after, wanted->name);

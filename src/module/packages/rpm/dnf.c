@@ -17,6 +17,21 @@ static bool is_installed(DnfSession *session, const RpmRequest *request, bool *f
            rpm_is_provided(session->task, session->dnf->installroot, request->name, found, err);
 }
 
+/* A package of that very name comes before one that only provides it. */
+static bool is_met(DnfSession *session, const RpmRequest *request, bool *met, Error *err) {
+    Str name = request->name;
+    Transaction plan = {0};
+    if (!is_installed(session, request, met, err))
+        return false;
+    if (*met && !strpbrk(name.ptr, "/(") &&
+        !rpm_find(session->task->arena, &session->installed, request) &&
+        !dnf_plan(session, "install", (StrList){&name, 1, 1}, &plan, err))
+        return false;
+    for (size_t i = 0; i < plan.count; i++)
+        *met &= !str_equal(plan.items[i].name, name);
+    return true;
+}
+
 /* Only dnf can tell whether "name-1" is a version of "name" or another package. */
 static bool may_be_other_version(const PackageSet *installed, const RpmRequest *request) {
     for (size_t i = 0; i < installed->packages.count; i++) {
@@ -48,7 +63,7 @@ static bool plan_request(DnfSession *session, const RpmRequest *request, Targets
     Arena *arena = session->task->arena;
     const Dnf *dnf = session->dnf;
     bool latest = package_goal(dnf->state) == GOAL_LATEST, installed, downgrades = false;
-    if (!is_installed(session, request, &installed, err))
+    if (!is_met(session, request, &installed, err))
         return false;
     if (!installed && !dnf->allow_downgrade && !would_downgrade(session, request, &downgrades, err))
         return false;

@@ -38,8 +38,10 @@ Argv dnf_command(const DnfSession *session, const char *command) {
     if (!is_dnf5)
         argv_add(&argv, "--setopt=exit_on_lock=1", "--setopt=color=never");
     add_joined(&argv, "--config", dnf->conf_file);
-    if (strcmp(dnf->installroot, "/") != 0)
+    if (strcmp(dnf->installroot, "/") != 0) {
         add_joined(&argv, "--installroot", dnf->installroot);
+        argv_add_if(&argv, is_dnf5, "--use-host-config");
+    }
     add_joined(&argv, "--releasever", dnf->releasever);
     add_each(&argv, is_dnf5 ? "--disable-repo" : "--disablerepo", dnf->disablerepo);
     add_each(&argv, is_dnf5 ? "--enable-repo" : "--enablerepo", dnf->enablerepo);
@@ -139,9 +141,29 @@ static bool fail_command(DnfSession *session, const Outcome *outcome, Error *err
                      err);
 }
 
+static bool names_unknown_repository(Arena *arena, Str word, Str complaint) {
+    Str option, id, listed;
+    if (!str_cut(word, S("="), &option, &id) || !str_ends_with(option, S("repo")))
+        return false;
+    if (!str_cut(complaint, S("No matching repositories for "), &option, &listed))
+        return str_contains(complaint, str_format(arena, "Unknown repo: '%s'", id.ptr));
+    str_cut(listed, S(". Add "), &listed, &option);
+    return strlist_has(str_split(arena, listed, S(", ")), id);
+}
+
+/* Ansible passes over a repository that the host lacks, and playbooks name those of several
+ * distributions. The programs refuse one, so they run again without it. */
 static bool try_command(DnfSession *session, const Argv *argv, Outcome *outcome, Error *err) {
-    return tool_try(session->task, &rpm_tool, session->dnf->lock_timeout,
-                    (Program){.argv = argv->items}, outcome, err);
+    Arena *arena = session->task->arena;
+    if (!tool_try(session->task, &rpm_tool, session->dnf->lock_timeout,
+                  (Program){.argv = argv->items}, outcome, err))
+        return false;
+    Argv kept = argv_new(arena, NULL);
+    for (size_t i = 0; i < argv->count; i++)
+        argv_add_if(&kept, !names_unknown_repository(arena, str_from(argv->items[i]), outcome->err),
+                    argv->items[i]);
+    return outcome->status == 0 || kept.count == argv->count ||
+           try_command(session, &kept, outcome, err);
 }
 
 bool dnf_ask(DnfSession *session, const Argv *argv, Str *output, Error *err) {

@@ -62,11 +62,7 @@ static PieceKind take_piece(Str *rest, Str *piece) {
     bool digits = isdigit((unsigned char)*rest->ptr);
     while (str_take_prefix(rest, S("0")))
         continue;
-    size_t length = 0;
-    while (length < rest->len && (digits ? isdigit : isalpha)((unsigned char)rest->ptr[length]))
-        length++;
-    *piece = str_slice(*rest, 0, length);
-    *rest = str_skip(*rest, length);
+    *piece = str_take_while(rest, digits ? isdigit : isalpha);
     return digits ? PIECE_DIGITS : PIECE_LETTERS;
 }
 
