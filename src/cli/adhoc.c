@@ -76,11 +76,10 @@ static bool adhoc_run(Invocation *invocation, const void *given, Error *err) {
     options.playbook_folder = workspace_folder(invocation->arena, options.playbook_folder);
     if (!options.args && !options.running.list_hosts &&
         action_takes_command_line(value_c_string(invocation->arena, options.module)))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "No argument passed to %s module%s",
-                       options.module,
-                       str_ends_with(invocation->operands.items[0], S(".yml"))
-                           ? " (did you mean to run `muster play`?)"
-                           : "");
+        return fail_usage(err, "No argument passed to %s module%s", options.module,
+                          str_ends_with(invocation->operands.items[0], S(".yml"))
+                              ? " (did you mean to run `muster play`?)"
+                              : "");
     Running running = {
         .report = {.adhoc = true,
                    .format = options.one_line ? "oneline" : NULL,

@@ -45,8 +45,7 @@ static bool read_timeout(Str text, double *seconds, Error *err) {
     else
         *seconds = -1;
     return *seconds >= 0 ||
-           fail_as(err, ERROR_USAGE, (Pos){0},
-                   "--request-timeout is a duration such as 30s or 2m, not '%s'", text.ptr);
+           fail_usage(err, "--request-timeout is a duration such as 30s or 2m, not '%s'", text.ptr);
 }
 
 bool cluster_open(Arena *arena, const ClusterOptions *options, Kube **out, Error *err) {

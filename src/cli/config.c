@@ -29,7 +29,7 @@ static bool select_entries(Invocation *invocation, const ConfigOptions *options,
     if (!str_is_one_of(str_from(kind),
                        WORDS("all", "base", "become", "cache", "callback", "cliconf", "connection",
                              "httpapi", "inventory", "lookup", "netconf", "shell", "vars")))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "'%s' is not a kind of setting", kind);
+        return fail_usage(err, "'%s' is not a kind of setting", kind);
     if (options->file && !config_load_named(options->file, err))
         return false;
     if (options->verbosity)
@@ -41,8 +41,7 @@ static bool select_entries(Invocation *invocation, const ConfigOptions *options,
 static bool wants_environment(const ConfigOptions *options, bool *wanted, Error *err) {
     *wanted = options->format && strcmp(options->format, "env") == 0;
     return *wanted || !options->format || strcmp(options->format, "ini") == 0 ||
-           fail_as(err, ERROR_USAGE, (Pos){0}, "the format must be ini or env, not '%s'",
-                   options->format);
+           fail_usage(err, "the format must be ini or env, not '%s'", options->format);
 }
 
 static bool run_list(Invocation *invocation, const void *given, Error *err) {

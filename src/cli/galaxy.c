@@ -58,7 +58,7 @@ static const Option collection_options[] = {
 static bool read_wanted(Invocation *invocation, const InstallOptions *options, Requirements *wanted,
                         Error *err) {
     if (!options->requirements == !invocation->operands.count)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "give either names to install or -r FILE");
+        return fail_usage(err, "give either names to install or -r FILE");
     wanted->roles = wanted->collections = list_of_strings(invocation->arena, invocation->operands);
     if (options->requirements &&
         !requirements_read(invocation->arena, options->requirements, wanted, err))

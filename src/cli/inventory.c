@@ -41,9 +41,9 @@ static bool run_inventory(Invocation *invocation, const void *given, Error *err)
     const InventoryOptions *options = given;
     int actions = options->list + options->graph + (options->host != NULL);
     if (actions != 1)
-        return fail_as(
-            err, ERROR_USAGE, (Pos){0}, "%s of --host, --graph or --list needs to be specified.",
-            actions ? "Conflicting options used, only one" : "No action selected, at least one");
+        return fail_usage(err, "%s of --host, --graph or --list needs to be specified.",
+                          actions ? "Conflicting options used, only one"
+                                  : "No action selected, at least one");
     Workspace workspace;
     if (!workspace_open(invocation->arena, &options->workspace, options->playbook_folder,
                         &workspace, err))

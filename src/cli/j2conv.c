@@ -141,7 +141,7 @@ static bool j2conv_run(Invocation *invocation, const void *given, Error *err) {
     Arena *arena = invocation->arena;
     if (!options->verify && (options->view.workspace.extra_vars.count || options->view.host ||
                              options->view.workspace.inventory.count))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "variables are read only with --verify");
+        return fail_usage(err, "variables are read only with --verify");
     Value *settings = map_new(arena);
     map_set(arena, settings, "trim_blocks", value_c_string(arena, options->trim_blocks));
     map_set(arena, settings, "lstrip_blocks", value_bool(options->lstrip_blocks));

@@ -88,9 +88,9 @@ static bool lint_run(Invocation *invocation, const void *given, Error *err) {
     Str format = str_from(options->format ?: "text");
     if (options->compat ? !str_is_one_of(format, WORDS("text", "json"))
                         : !str_is_one_of(format, WORDS("text", "json", "sarif")))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "--format must be %s, not '%s'",
-                       options->compat ? "text or json with --compat" : "text, json or sarif",
-                       format.ptr);
+        return fail_usage(err, "--format must be %s, not '%s'",
+                          options->compat ? "text or json with --compat" : "text, json or sarif",
+                          format.ptr);
     if (options->list_rules)
         return list_rules(arena, err);
     StrList paths = invocation->operands;

@@ -17,7 +17,7 @@ bool print_data(const Value *data, const char *format, Error *err) {
         return yaml_write(&out, data, &(YamlStyle){.flow = YAML_FLOW_NEVER}, err) &&
                print_text(buf_str(&out), err);
     if (strcmp(format, "json") != 0)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "'%s' is not a format of this command", format);
+        return fail_usage(err, "'%s' is not a format of this command", format);
     return json_write(&out, data, &(JsonStyle){.indent = "    ", .sort_keys = true}, err) &&
            print_text(buf_str(&out), err) && print_text(S("\n"), err);
 }

@@ -42,8 +42,7 @@ static bool render(Templar *templar, const RenderOptions *options, Str template,
 static bool render_run(Invocation *invocation, const void *given, Error *err) {
     const RenderOptions *options = given;
     if (options->engine && !str_is_one_of(str_from(options->engine), WORDS("jinja", "go")))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "--engine is jinja or go, not '%s'",
-                       options->engine);
+        return fail_usage(err, "--engine is jinja or go, not '%s'", options->engine);
     Templar templar;
     Str text;
     return host_view_open(invocation->arena, &options->view, &templar, err) &&

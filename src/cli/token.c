@@ -35,9 +35,8 @@ static bool read_expiry(Str text, int64_t *moment, Error *err) {
     if (str_is(text, "never"))
         return true;
     if (!duration_parse_with_days(text, &nanoseconds, err) || nanoseconds <= 0)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "--expires is a duration such as 30d or 12h, or never; not '%.*s'",
-                       STR_ARG(text));
+        return fail_usage(err, "--expires is a duration such as 30d or 12h, or never; not '%.*s'",
+                          STR_ARG(text));
     *moment = wall_milliseconds() + nanoseconds / 1000000;
     return true;
 }

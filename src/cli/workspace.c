@@ -31,8 +31,7 @@ static bool parse_extra_vars(Arena *arena, Loader *loader, Str text, const Value
     if (text.ptr[0] == '@')
         return loader_data(loader, path_expand(arena, text.ptr + 1), vars, err);
     if (text.ptr[0] == '/' || text.ptr[0] == '.')
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "Please prepend extra_vars filename '%s' with '@'", text.ptr);
+        return fail_usage(err, "Please prepend extra_vars filename '%s' with '@'", text.ptr);
     if (text.ptr[0] == '{' || text.ptr[0] == '[')
         return json_or_yaml_parse(arena, text, (YamlSource){.trusted = true}, vars, err) ||
                fail_context(err, "in --extra-vars");

@@ -97,6 +97,5 @@ bool install_folder(Arena *arena, const GalaxyOptions *options, const char *sett
     given.items[0] = str_from(options->path);
     StrList folders = search_folders(arena, given, setting);
     *folder = folders.count ? folders.items[0].ptr : NULL;
-    return *folder ||
-           fail_as(err, ERROR_USAGE, (Pos){0}, "%s names no folder to install in", setting);
+    return *folder || fail_usage(err, "%s names no folder to install in", setting);
 }

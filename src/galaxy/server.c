@@ -129,8 +129,7 @@ static bool listed_servers(Arena *arena, const GalaxyOptions *options, Servers *
                     section->entries.items[at].value);
         vec_push(arena, out, server_new(arena, options, section->name, values));
         if (!out->items[i]->url)
-            return fail_as(err, ERROR_USAGE, (Pos){0}, "[galaxy_server.%s] has no url",
-                           section->name);
+            return fail_usage(err, "[galaxy_server.%s] has no url", section->name);
     }
     return true;
 }

@@ -257,8 +257,7 @@ bool listing_write_host(const Listing *listing, Str pattern, Error *err) {
                          err))
         return false;
     if (hosts.count != 1)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "You must pass a single valid host to --host parameter");
+        return fail_usage(err, "You must pass a single valid host to --host parameter");
     return vars_of_host(&lister, record_of(hosts.items[0]), scratch, &vars, err) &&
            write_document(&lister,
                           listing->format == LISTING_JSON ? mark_unsafe(scratch, vars) : vars, err);
@@ -313,7 +312,6 @@ bool listing_write_graph(const Listing *listing, Str name, bool with_vars, Error
     Lister lister = lister_new(scratch, listing);
     const Group *group = group_find(listing->inventory, name);
     if (!group)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "Pattern must be valid group name when using --graph");
+        return fail_usage(err, "Pattern must be valid group name when using --graph");
     return draw_group(&lister, group, 0, with_vars, err) && flush(&lister, 0, err);
 }

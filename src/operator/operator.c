@@ -96,10 +96,9 @@ bool operator_run(Kube *kube, Error *err) {
     Candidate self = {kube_vary(arena, kube, operator_settings().lease_namespace, 0),
                       str_format(arena, "%s_%08x", system.nodename, arc4random())};
     if (config_bool(config_find(S("SERVER_PREVENT_SELF_APPROVAL"))))
-        return fail_as(
-            err, ERROR_USAGE, (Pos){0},
-            "the operator does not know who has edited a Plan, so it cannot obey "
-            "server.prevent_self_approval: give editing and approving to different people");
+        return fail_usage(
+            err, "the operator does not know who has edited a Plan, so it cannot obey "
+                 "server.prevent_self_approval: give editing and approving to different people");
     spare_memory();
     portion_limit_inputs();
     interrupt_watch();

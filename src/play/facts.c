@@ -118,8 +118,8 @@ static bool cache_path(Arena *arena, const HostState *host, const char **path, E
         return true;
     const char *folder = config_string(&setting_cache_folder);
     if (!folder)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "the jsonfile fact cache needs a folder: set fact_caching_connection");
+        return fail_usage(err,
+                          "the jsonfile fact cache needs a folder: set fact_caching_connection");
     Str prefix = str_from(config_string(&setting_cache_prefix));
     Str name = str_replace(arena, host_name(host), S("/"), S("%2F"));
     *path = str_format(arena, "%s/%.*s%s", folder, STR_ARG(prefix), name.ptr).ptr;

@@ -154,7 +154,7 @@ bool run_variables(Run *run, const char *host_name, const char *playbook_folder,
     scope_open_outside_play(scope);
     *out = &scope->vars;
     if (host_name && !scope->host)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "the inventory has no host '%s'", host_name);
+        return fail_usage(err, "the inventory has no host '%s'", host_name);
     const Value *layers;
     return !host_name || host_layers(scope->host->host, &layers, err);
 }

@@ -13,7 +13,7 @@ bool shard_parse(Arena *arena, Str text, RunShard **out, Error *err) {
     uint64_t number, count;
     if (!str_cut(text, S("/"), &first, &second) || !str_to_unsigned(first, &number) ||
         !str_to_unsigned(second, &count) || number < 1 || number > count)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "--shard takes NUMBER/COUNT, from 1/8 to 8/8");
+        return fail_usage(err, "--shard takes NUMBER/COUNT, from 1/8 to 8/8");
     *out = arena_one(arena, RunShard);
     **out = (RunShard){number - 1,
                        count,

@@ -102,8 +102,8 @@ static bool choose_main_format(Report *report, Error *err) {
     const Format *format = format_find(str_from(name), &near);
     if (!format || format->flags & FORMAT_BESIDE) {
         if (options->format)
-            return fail_as(err, ERROR_USAGE, (Pos){0}, "--output: '%s' is not an output format%s",
-                           name, suggestion_text(report->scratch, &near));
+            return fail_usage(err, "--output: '%s' is not an output format%s", name,
+                              suggestion_text(report->scratch, &near));
         warning("stdout_callback: muster has no '%s' format, and uses the default one%s " NO_PYTHON,
                 name, suggestion_text(report->scratch, &near));
         format = format_find(S("default"), &near);

@@ -218,8 +218,8 @@ bool keyring_choose(const Keyring *keyring, const char *id, VaultSecret *secret,
     if (id)
         return fail(err, "Did not find a match for --encrypt-vault-id=%s in the known vault-ids %s",
                     id, known);
-    return fail_as(err, ERROR_USAGE, (Pos){0},
-                   "The vault-ids %s are available to encrypt. Specify the vault-id to encrypt "
-                   "with --encrypt-vault-id",
-                   known);
+    return fail_usage(err,
+                      "The vault-ids %s are available to encrypt. Specify the vault-id to encrypt "
+                      "with --encrypt-vault-id",
+                      known);
 }

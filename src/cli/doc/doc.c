@@ -42,8 +42,8 @@ static bool find_type(Arena *arena, const char *name, const TopicType **out, Err
             return true;
         vec_push(arena, &names, str_from((*out)->name));
     }
-    return fail_as(err, ERROR_USAGE, (Pos){0}, "--type: '%s' is not one of %s", name,
-                   str_join(arena, names, S(", ")).ptr);
+    return fail_usage(err, "--type: '%s' is not one of %s", name,
+                      str_join(arena, names, S(", ")).ptr);
 }
 
 static const Topic *topic_named(Topics all, Str name) {
@@ -106,9 +106,9 @@ static bool doc_run(Invocation *invocation, const void *given, Error *err) {
         !find_type(arena, options->type, &type, err))
         return false;
     if (!options->list && !names.count)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "name a %s, or give --list", type->name);
+        return fail_usage(err, "name a %s, or give --list", type->name);
     if (options->snippet && (type != topic_types || options->list || options->json))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "--snippet takes only the names of modules");
+        return fail_usage(err, "--snippet takes only the names of modules");
 
     Topics all = topics_of(arena, type);
     if (type == topic_types)

@@ -47,14 +47,13 @@ static bool fill_delivery(const DrivingOptions *given, Delivery *delivery, Error
     int64_t interval = (int64_t)DEFAULT_INTERVAL_SECONDS * NANOS_PER_SECOND;
     const char *clash = find_clash(given, drive->dry_run);
     if (given->parallel > PARALLEL_LIMIT)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "--parallel is at most %d", PARALLEL_LIMIT);
+        return fail_usage(err, "--parallel is at most %d", PARALLEL_LIMIT);
     if (clash)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "%s", clash);
+        return fail_usage(err, "%s", clash);
     if (given->interval &&
         (!given->watch || !duration_parse(str_from(given->interval), &interval, err) ||
          interval <= 0))
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "--interval takes a duration such as 30s, and --watch");
+        return fail_usage(err, "--interval takes a duration such as 30s, and --watch");
     drive->parallel = (size_t)given->parallel;
     drive->watch = given->watch;
     drive->interval = (double)interval / NANOS_PER_SECOND;

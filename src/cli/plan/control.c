@@ -31,7 +31,7 @@ static bool decide_in_cluster(Invocation *invocation, const DecideOptions *optio
     Kube *kube;
     Str outcome;
     if (options->service.state || options->service.remote.url)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "a Plan object has no --state and no --server");
+        return fail_usage(err, "a Plan object has no --state and no --server");
     return kube_open(invocation->arena, &options->cluster, &kube, err) &&
            approve_in_cluster(invocation->arena, kube, invocation->operands.items[0], action,
                               decision, &outcome, err) &&

@@ -20,8 +20,7 @@ static bool find_plan(Invocation *invocation, const GraphOptions *options, PlanS
         return session_load_file(invocation, service, operand.ptr, options->variables, &state->plan,
                                  err);
     if (options->variables.count)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "--var needs a file, and %s is none",
-                       operand.ptr);
+        return fail_usage(err, "--var needs a file, and %s is none", operand.ptr);
     return service->show(service, operand, state, err);
 }
 
@@ -30,8 +29,7 @@ static bool graph_run(Invocation *invocation, const void *given, Error *err) {
     const GraphFormat *format = graph_format_find(str_from(options->format));
     PlanState state = {0};
     if (!format)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "--format is mermaid or dot, not '%s'",
-                       options->format);
+        return fail_usage(err, "--format is mermaid or dot, not '%s'", options->format);
     return find_plan(invocation, options, &state, err) &&
            (!state.plan || print_text(graph_draw(invocation->arena, format, &state), err));
 }

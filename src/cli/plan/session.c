@@ -55,9 +55,9 @@ bool session_is_remote(const ServiceOptions *options) {
 static bool open_remote(Arena *arena, const ServiceOptions *options, Service **out, Error *err) {
     RemoteOptions remote = options->remote;
     if (options->state || options->config)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "%s excludes %s: a server has its own",
-                       remote.url ? "--server" : "MUSTER_SERVER",
-                       options->state ? "--state" : "--config");
+        return fail_usage(err, "%s excludes %s: a server has its own",
+                          remote.url ? "--server" : "MUSTER_SERVER",
+                          options->state ? "--state" : "--config");
     remote.url = given_or_set(remote.url, "MUSTER_SERVER");
     remote.ca_file = given_or_set(remote.ca_file, "MUSTER_CA_FILE");
     return remote_service(arena, &remote, out, err);
@@ -72,7 +72,7 @@ bool session_open(Arena *arena, const ServiceOptions *options, Service **out, Er
     if (session_is_remote(options))
         return open_remote(arena, options, out, err);
     if (misplaced)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "%s needs --server", misplaced);
+        return fail_usage(err, "%s needs --server", misplaced);
     *out = local_service(arena, options->state);
     return session_configure(options, err);
 }

@@ -7,8 +7,7 @@ static bool copy_run(Invocation *invocation, UNUSED const void *options, Error *
     const char *file = invocation->operands.items[0].ptr, *url = invocation->operands.items[1].ptr;
     Store *source, *target;
     if (store_is_url(file) || !store_is_url(url))
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "name a SQLite file first, and then a postgres:// URL");
+        return fail_usage(err, "name a SQLite file first, and then a postgres:// URL");
     if (!store_open(arena, file, STORE_EXISTING, &source, err) ||
         !store_open(arena, url, STORE_CREATE, &target, err) || !store_copy(source, target, err))
         return false;

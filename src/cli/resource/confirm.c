@@ -15,7 +15,7 @@ static bool ask(Arena *arena, Error *err) {
     if (!terminal_ask(arena, "Apply this? [y/N] ", false, &answer, err))
         return fail_context(err, "not applied (--yes applies without asking)");
     return str_is_one_of(str_ascii_lower(arena, str_trim(answer)), WORDS("y", "yes")) ||
-           fail_as(err, ERROR_USAGE, (Pos){0}, "not applied: the answer was not yes");
+           fail_usage(err, "not applied: the answer was not yes");
 }
 
 static bool show_and_ask(void *context, const LivePreview *preview, bool is_revision, Error *err) {

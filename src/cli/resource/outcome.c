@@ -11,7 +11,7 @@
 
 bool outcome_check_format(const char *format, Error *err) {
     return !format || str_is_one_of(str_from(format), WORDS("yaml", "json", "patch")) ||
-           fail_as(err, ERROR_USAGE, (Pos){0}, "-o is yaml, json or patch, not '%s'", format);
+           fail_usage(err, "-o is yaml, json or patch, not '%s'", format);
 }
 
 static bool save_yaml(Arena *arena, const char *path, const Value *object, Error *err) {

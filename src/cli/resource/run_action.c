@@ -13,8 +13,7 @@ static bool parse_parameters(Arena *arena, StrList given, const Value **out, Err
     for (size_t i = 0; i < given.count; i++) {
         Str name, text;
         if (!str_cut(given.items[i], S("="), &name, &text))
-            return fail_as(err, ERROR_USAGE, (Pos){0}, "Invalid parameter format: %s",
-                           given.items[i].ptr);
+            return fail_usage(err, "Invalid parameter format: %s", given.items[i].ptr);
         map_set_str(arena, parameters, name, value_string(arena, text));
     }
     *out = parameters;

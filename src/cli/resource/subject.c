@@ -75,8 +75,7 @@ static bool fetch_settings(Arena *arena, const SubjectOptions *options, Kube *ku
 bool subject_open(Invocation *invocation, const SubjectOptions *options, Subject *subject,
                   Error *err) {
     if (options->log_format && !str_is_one_of(str_from(options->log_format), WORDS("text", "json")))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "--logformat is text or json, not '%s'",
-                       options->log_format);
+        return fail_usage(err, "--logformat is text or json, not '%s'", options->log_format);
     CustomizationSources sources = {.config_map_path = options->scripts.config_map_path,
                                     .scripts_folder = options->scripts.scripts_folder};
     Arena *arena = invocation->arena;

@@ -93,7 +93,7 @@ static bool run_create(Invocation *invocation, const void *given, Error *err) {
     Arena *arena = invocation->arena;
     const char *path = invocation->operands.items[0].ptr;
     if (!options->skip_tty_check && !isatty(STDOUT_FILENO))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "not a tty, editor cannot be opened");
+        return fail_usage(err, "not a tty, editor cannot be opened");
     if (file_exists(path))
         return fail(err, "%s exists, please use 'edit' instead", path);
     VaultSecret secret;

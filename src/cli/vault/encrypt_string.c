@@ -17,7 +17,7 @@ typedef struct {
 
 static bool add_string(Encrypter *encrypter, Str name, Str text, Error *err) {
     if (text.len == 0)
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "The plaintext was empty, not encrypting");
+        return fail_usage(err, "The plaintext was empty, not encrypting");
     Str vault;
     if (!vault_encrypt(encrypter->arena, text, encrypter->secret, (Str){0}, &vault, err))
         return false;
@@ -51,8 +51,8 @@ static bool run_encrypt_string(Invocation *invocation, const void *given, Error 
     bool from_stdin =
         options->stdin_name || strlist_has(strings, S("-")) || (!strings.count && !options->prompt);
     if (from_stdin && options->prompt)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "The --prompt option is not supported if also reading input from stdin");
+        return fail_usage(err,
+                          "The --prompt option is not supported if also reading input from stdin");
     Encrypter encrypter = {.arena = arena, .yaml = {.arena = arena}};
     if (!vault_load_secret(arena, &options->vault, 0, &encrypter.secret, err))
         return false;

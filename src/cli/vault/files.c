@@ -27,8 +27,7 @@ static bool convert_all(Invocation *invocation, const Conversion *conversion, Er
     if (paths.count == 0)
         vec_push(invocation->arena, &paths, S("-"));
     if (conversion->output && paths.count > 1)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "At most one input file may be used with the --output option");
+        return fail_usage(err, "At most one input file may be used with the --output option");
     Str *texts = arena_array(invocation->arena, Str, paths.count);
     for (size_t i = 0; i < paths.count; i++)
         if (!convert(invocation->arena, conversion, paths.items[i].ptr, &texts[i], err))

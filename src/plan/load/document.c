@@ -47,8 +47,7 @@ bool plan_overrides_from(Arena *arena, const Value *variables, const Value **out
         else if (!json_write(&text, entry.value, &(JsonStyle){.keep_unicode = true}, err))
             return false;
         if (!utf8_is_valid(buf_str(&text)) || str_has_byte(buf_str(&text), '\0'))
-            return fail_as(err, ERROR_USAGE, (Pos){0}, "the variable '%s' is not text",
-                           entry.key->text.ptr);
+            return fail_usage(err, "the variable '%s' is not text", entry.key->text.ptr);
         if (!value_is_none(entry.value))
             map_put(arena, overrides, entry.key, value_borrow(arena, buf_str(&text)));
     }

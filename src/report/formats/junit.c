@@ -137,7 +137,7 @@ static bool junit_open(Reader *reader, Error *err) {
     const char *folder = file ? path_parent(reader->scratch, path_absolute(reader->scratch, file))
                               : config_string(&output_dir);
     if (file && file_is_folder(file))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "--junit: %s is a folder", file);
+        return fail_usage(err, "--junit: %s is a folder", file);
     return folder_make(folder, 0777, err) &&
            (access(folder, W_OK) == 0 || fail_errno(err, "cannot write a report in %s", folder));
 }

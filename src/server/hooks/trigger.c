@@ -57,8 +57,8 @@ static bool check_declared(Arena *arena, const Value *declared, Str name, Error 
         return true;
     for (size_t i = 0; i < map_count(declared); i++)
         suggestion_offer(&near, value_text(declared->entries[i].key));
-    return fail_as(err, ERROR_USAGE, (Pos){0}, "the template declares no variable '%.*s'%s",
-                   STR_ARG(name), suggestion_text(arena, &near));
+    return fail_usage(err, "the template declares no variable '%.*s'%s", STR_ARG(name),
+                      suggestion_text(arena, &near));
 }
 
 static bool load(Arena *arena, const PlanTemplate *template, const Trigger *trigger, Plan **out,

@@ -75,7 +75,7 @@ static bool search(Arena *arena, Str text, const Event *event, const Value **out
     const JmesNode *query;
     return (jmespath_parse(arena, text, &query, err) &&
             jmespath_search(arena, query, event->payload, NULL, out, err)) ||
-           fail_as(err, ERROR_USAGE, (Pos){0}, "%.*s: %s", STR_ARG(text), err->message.ptr);
+           fail_usage(err, "%.*s: %s", STR_ARG(text), err->message.ptr);
 }
 
 static bool matches_any(StrList patterns, Str name) {

@@ -19,19 +19,18 @@ Str request_header(const Request *request, const char *name) {
 bool request_number(const Request *request, const char *name, int64_t *out, Error *err) {
     Str text = request_query(request, name);
     return !text.ptr || str_to_int(text, 10, out) ||
-           fail_as(err, ERROR_USAGE, (Pos){0}, "%s must be a whole number, not '%.100s'", name,
-                   text.ptr);
+           fail_usage(err, "%s must be a whole number, not '%.100s'", name, text.ptr);
 }
 
 bool request_json(Request *request, const Value **out, Error *err) {
     Str text = str_trim(utf8_skip_bom(request->body));
     *out = &value_empty_map;
     if (!utf8_is_valid(text))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "the body is not UTF-8");
+        return fail_usage(err, "the body is not UTF-8");
     if (text.len && !json_parse(request->arena, text, (JsonSource){0}, out, err))
         return fail_context(err, "the body is not JSON");
     if (!value_is(*out, VALUE_MAP))
-        return fail_as(err, ERROR_USAGE, (Pos){0}, "the body must be a JSON object");
+        return fail_usage(err, "the body must be a JSON object");
     return !request->route->body_schema ||
            schemas_check(request->server->schemas, request->route->body_schema, *out, err);
 }

@@ -75,7 +75,7 @@ StrList route_methods(Arena *arena, Str path) {
 
 static bool check_text(Str name, Str text, Error *err) {
     return (utf8_is_valid(text) && !str_has_byte(text, '\0')) ||
-           fail_as(err, ERROR_USAGE, (Pos){0}, "'%.*s' must be text in UTF-8", STR_ARG(name));
+           fail_usage(err, "'%.*s' must be text in UTF-8", STR_ARG(name));
 }
 
 bool route_read_path(Arena *arena, const Route *route, Str path, const Value **out, Error *err) {
@@ -87,7 +87,7 @@ bool route_read_path(Arena *arena, const Route *route, Str path, const Value **o
             continue;
         Buf decoded = {.arena = arena};
         if (!percent_decode(&decoded, text))
-            return fail_as(err, ERROR_USAGE, (Pos){0}, "the path has a malformed escape");
+            return fail_usage(err, "the path has a malformed escape");
         if (!check_text(name, buf_str(&decoded), err))
             return false;
         map_set_str(arena, parameters, name, value_borrow(arena, buf_str(&decoded)));
@@ -114,9 +114,8 @@ bool route_read_query(Arena *arena, const Route *route, Str query, const Value *
         if (!strlist_has(known, name) && route->ignores_unknown_query)
             continue;
         if (!strlist_has(known, name))
-            return fail_as(err, ERROR_USAGE, (Pos){0},
-                           "unknown query parameter '%.100s'; this route takes %s", name.ptr,
-                           known.count ? str_join(arena, known, S(", ")).ptr : "none");
+            return fail_usage(err, "unknown query parameter '%.100s'; this route takes %s",
+                              name.ptr, known.count ? str_join(arena, known, S(", ")).ptr : "none");
         if (!check_text(name, value_text(all->entries[i].value), err))
             return false;
         map_set_str(arena, listed, name, all->entries[i].value);

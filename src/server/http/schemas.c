@@ -47,7 +47,7 @@ static const char *spell(Arena *arena, const Place *place) {
 }
 
 #define fail_field(err, place, format, ...)                                                        \
-    fail_as(err, ERROR_USAGE, (Pos){0}, "%s " format, spell((err)->arena, place), __VA_ARGS__)
+    fail_usage(err, "%s " format, spell((err)->arena, place), __VA_ARGS__)
 
 static bool check_type(const Value *schema, const Value *value, const Place *place, Error *err) {
     static const char *const types[] = {

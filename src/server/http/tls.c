@@ -13,8 +13,8 @@ static bool fail_tls(Error *err, const char *what, const char *path) {
     const char *reason =
         ERR_SYSTEM_ERROR(code) ? strerror(ERR_GET_REASON(code)) : ERR_reason_error_string(code);
     ERR_clear_error();
-    return fail_as(err, ERROR_USAGE, (Pos){0}, "cannot use the TLS %s %s: %s", what, path,
-                   reason ? reason : "unknown cause");
+    return fail_usage(err, "cannot use the TLS %s %s: %s", what, path,
+                      reason ? reason : "unknown cause");
 }
 
 static bool configure(SSL_CTX *context, const Site *site, Error *err) {

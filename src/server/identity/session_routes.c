@@ -74,8 +74,7 @@ static bool session_delete(Request *request, Error *err) {
     Proof proof = proof_of(request);
     Credential session;
     if (!proof.is_cookie)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "a token has no session; `muster token revoke` ends it");
+        return fail_usage(err, "a token has no session; `muster token revoke` ends it");
     cookie_write(request, &session_cookie, (Str){0});
     return credential_find(request->arena, request->store, proof.secret, &session, err) &&
            (!session.hash.ptr || session_end(request->store, &session, err)) &&

@@ -13,12 +13,11 @@ static int is_name_byte(int byte) {
 bool token_order_check(Arena *arena, TokenOrder *order, Error *err) {
     Str rest = order->name;
     if (!str_take_while(&rest, is_name_byte).len || rest.len || order->name.len > NAME_LIMIT)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "a token's name has up to %d letters, digits and . _ - @", NAME_LIMIT);
+        return fail_usage(err, "a token's name has up to %d letters, digits and . _ - @",
+                          NAME_LIMIT);
     order->role = str_trim(order->role);
     if (!order->role.len)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "a token needs a role: admin, readonly, or one of the policy");
+        return fail_usage(err, "a token needs a role: admin, readonly, or one of the policy");
     if (str_is_one_of(order->role, WORDS("admin", "readonly")))
         order->role = str_format(arena, "role:%.*s", STR_ARG(order->role));
     return true;

@@ -105,11 +105,10 @@ bool provider_open(Arena *arena, Provider **out, Error *err) {
     if (!issuer.len && !client_id.len)
         return true;
     if (!issuer.len || !client_id.len)
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "OIDC needs both server.oidc.issuer and server.oidc.client_id");
+        return fail_usage(err, "OIDC needs both server.oidc.issuer and server.oidc.client_id");
     if (!is_protected(issuer.ptr))
-        return fail_as(err, ERROR_USAGE, (Pos){0},
-                       "server.oidc.issuer must start with https://, unless it is on loopback");
+        return fail_usage(err,
+                          "server.oidc.issuer must start with https://, unless it is on loopback");
     Provider *provider = *out = arena_one(arena, Provider);
     *provider = (Provider){without_final_slash(issuer), client_id, secret,
                            .lock = PTHREAD_MUTEX_INITIALIZER, .discovery_arena = arena_new()};
