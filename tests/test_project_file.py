@@ -51,14 +51,19 @@ def test_every_key(project):
     }
 
 
-def test_yaml_keeps_its_commas_and_quotes(project):
+def test_text_is_taken_as_it_is_written(project):
     commands = ["kubectl get pods,svc", "'a b' 'c'", "make"]
     project.write("muster.yml", json.dumps({"allowed_commands": commands, "ssh_user": "'me'"}))
     shown = dump(project)
     assert shown["PLAN_ALLOWED_COMMANDS"][1] == str(commands)
     assert shown["DEFAULT_REMOTE_USER"][1] == "'me'"
-    project.write("muster.yml", "allowed_executors: http, pause")
-    assert dump(project)["PLAN_ALLOWED_EXECUTORS"][1] == "['http', 'pause']"
+    project.write(
+        "muster.yml", "allowed_executors: http, pause\nallowed_commands: [true]\nssh_user: 007"
+    )
+    shown = dump(project)
+    assert shown["PLAN_ALLOWED_EXECUTORS"][1] == "['http', 'pause']"
+    assert shown["PLAN_ALLOWED_COMMANDS"][1] == "['true']"
+    assert shown["DEFAULT_REMOTE_USER"][1] == "007"
     project.write("muster.yml", "allowed_commands:\n- make\n- echo done: yes")
     refusal = project.run("config", "dump", code=5).err
     assert "an item of allowed_commands must be text" in refusal and "muster.yml:3" in refusal
