@@ -47,7 +47,7 @@ def test_the_installed_manual_has_all_that_it_links_to(prefix):
 
 
 def test_every_command_has_a_man_page_that_renders_without_a_warning(prefix):
-    listing = output_of("muster", "--help", prefix=prefix)
+    listing = output_of("muster", "--help", prefix=prefix).partition("\nexample:")[0]
     for family in set(re.findall(r"^  (\w+)", listing, re.M)):
         page = prefix / f"share/man/man1/muster-{family}.1"
         text = output_of(
