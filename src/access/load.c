@@ -2,6 +2,7 @@
 #include "access/rules.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/space.h"
 #include "base/utf8.h"
 #include "value/yaml.h"
 
@@ -80,12 +81,12 @@ static bool take_quoted(Arena *arena, Str *rest, Str *field, Error *err) {
 }
 
 static bool take_field(Arena *arena, Str *rest, Str *field, Error *err) {
-    *rest = str_trim_start(*rest);
+    *rest = unicode_trim_start(*rest);
     if (str_take_prefix(rest, S("\"")))
         return take_quoted(arena, rest, field, err);
     *field = str_copy(arena, str_slice(*rest, 0, str_find(*rest, S(","))));
     *rest = str_skip(*rest, field->len);
-    if (str_trim_end(*field).len < field->len)
+    if (unicode_trim_end(*field).len < field->len)
         warning("in the policy, the space at the end of '%s' is part of the name", field->ptr);
     return !str_has_byte(*field, '"') || fail(err, "a field with a quote must be quoted");
 }
@@ -133,8 +134,8 @@ static bool add_line(const Loader *loader, Str line, Error *err) {
 static bool add_lines(const Loader *loader, Str text, uint32_t *number, Error *err) {
     text = utf8_skip_bom(text);
     *number = 1;
-    for (Str line; str_next_line(&text, &line); ++*number) {
-        line = str_trim(line);
+    for (Str line; next_saved_line(&text, &line); ++*number) {
+        line = unicode_trim(line);
         if (line.len && line.ptr[0] != '#' && !add_line(loader, line, err))
             return fail_syntax(err, (Pos){0}, "invalid RBAC policy: %.*s\n%s", STR_ARG(line),
                                err->message.ptr);

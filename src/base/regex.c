@@ -154,6 +154,15 @@ static void keep_groups(pcre2_match_data *data, Str text, Match *match) {
     }
 }
 
+static bool fail_match(Error *err, int code) {
+    if (code == PCRE2_ERROR_MATCHLIMIT)
+        return fail(err, "match limit exceeded: %d steps, and %d for each byte", MATCH_BASE_STEPS,
+                    MATCH_STEPS_PER_BYTE);
+    if (code == PCRE2_ERROR_HEAPLIMIT)
+        return fail(err, "the match takes more than %d MiB", MATCH_HEAP_KIB >> 10);
+    return fail_pcre2(err, code);
+}
+
 /* Searches from `match->end`, and fills in as many groups as `match` has room for. */
 static bool search(const Regex *regex, Str text, uint32_t options, Match *match, Error *err) {
     const pcre2_code *code = match->as_bytes ? regex->for_bytes : regex->for_characters;
@@ -175,7 +184,7 @@ static bool search(const Regex *regex, Str text, uint32_t options, Match *match,
     match->found = result >= 0;
     if (match->found)
         keep_groups(data, text, match);
-    else if (result != PCRE2_ERROR_NOMATCH && !fail_pcre2(err, result))
+    else if (result != PCRE2_ERROR_NOMATCH && !fail_match(err, result))
         return fail_context(err, "cannot match '%.*s'", STR_ARG(regex_pattern(regex)));
     return true;
 }

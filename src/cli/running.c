@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/terminal.h"
+#include "base/utf8.h"
 #include "config/config.h"
 #include "config/project.h"
 #include "plugin/finder.h"
@@ -117,7 +118,7 @@ static bool read_password_file(Arena *arena, const char *path, Str *password, Er
     } else if (access(path = path_absolute(arena, path_expand(arena, path)), X_OK) < 0) {
         if (!file_read(arena, path, password, err))
             return false;
-        *password = str_trim(*password);
+        *password = str_trim(utf8_skip_bom(*password));
     } else {
         if (!process_run(arena, &(Program){.argv = WORDS(path), .share_stderr = true}, &outcome,
                          err))

@@ -12,10 +12,25 @@ const char *entry_field(Arena *arena, const Value *entry, const char *name) {
     return text.len ? str_to_c(arena, text) : NULL;
 }
 
+/* To YAML, the version 1.10 is the number 1.1. */
+static void respell_versions(const Value *spellings, const Value *data) {
+    for (size_t i = 0; i < list_count(data); i++)
+        respell_versions(spellings, data->items[i]);
+    for (size_t i = 0; i < map_count(data); i++) {
+        MapEntry *entry = &data->entries[i];
+        if (str_is(value_text(entry->key), "version"))
+            entry->value = yaml_spelling(spellings, entry->value);
+        respell_versions(spellings, entry->value);
+    }
+}
+
 static bool read_data(Arena *arena, const char *path, const Value **data, Error *err) {
+    YamlSource source = {.file = path, .spellings = map_new(arena)};
     Str text;
-    return file_read(arena, path, &text, err) &&
-           json_or_yaml_parse(arena, text, (YamlSource){.file = path}, data, err);
+    if (!file_read(arena, path, &text, err) || !json_or_yaml_parse(arena, text, source, data, err))
+        return false;
+    respell_versions(source.spellings, *data);
+    return true;
 }
 
 const Value *data_if_readable(Arena *arena, const char *path) {

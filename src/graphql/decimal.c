@@ -56,40 +56,53 @@ static bool read_exponent(Str text, int64_t *exponent) {
     if (!str_take_prefix(&text, S("e")) && !str_take_prefix(&text, S("E")))
         return !text.len;
     bool negative = str_take_sign(&text);
-    if (!str_to_int(str_take_while(&text, isdigit), 10, exponent) || *exponent > EXPONENT_LIMIT)
+    if (!str_to_int(str_take_while(&text, isdigit), 10, exponent))
         return false;
     *exponent = negative ? -*exponent : *exponent;
     return !text.len;
 }
 
-const Value *decimal_parse(Arena *arena, Str text) {
+bool decimal_parse(Arena *arena, Str text, const Value **out, Error *err) {
+    *out = NULL;
     Decimal decimal = {.negative = str_take_sign(&text)};
     Str whole = str_take_while(&text, isdigit);
     Str fraction = str_take_prefix(&text, S(".")) ? str_take_while(&text, isdigit) : S("");
     if (whole.len + fraction.len == 0 || !read_exponent(text, &decimal.exponent))
-        return NULL;
+        return true;
+    if (decimal.exponent > EXPONENT_LIMIT || decimal.exponent < -EXPONENT_LIMIT)
+        return fail(err, "a number's exponent may be at most %d", EXPONENT_LIMIT);
     str_take_while(&whole, is_zero);
     decimal.digits = str_format(arena, "%.*s%.*s", STR_ARG(whole), STR_ARG(fraction));
     decimal.exponent -= (int64_t)fraction.len;
     decimal.spelling =
         str_format(arena, "%s%s%.*s%s%.*s%.*s", decimal.negative ? "-" : "", whole.len ? "" : "0",
                    STR_ARG(whole), fraction.len ? "." : "", STR_ARG(fraction), STR_ARG(text));
-    return decimal_value(arena, normalized(decimal));
+    *out = decimal_value(arena, normalized(decimal));
+    return true;
 }
 
-const Value *decimal_as_integer(Arena *arena, const Value *decimal) {
+bool decimal_as_integer(Arena *arena, const Value *decimal, const Value **out, Error *err) {
     Decimal integer = *(const Decimal *)decimal->data;
-    if (integer.exponent < 0 || integer.exponent > INTEGER_ZEROS_LIMIT)
-        return NULL;
+    *out = NULL;
+    if (integer.exponent < 0)
+        return true;
+    if (integer.exponent > INTEGER_ZEROS_LIMIT)
+        return fail(err, "an integer may end in at most %d zeros", INTEGER_ZEROS_LIMIT);
     Buf text = {.arena = arena};
     buf_format(&text, "%s%.*s", integer.negative ? "-" : "", STR_ARG(integer.digits));
     buf_repeat(&text, '0', integer.digits.len ? (size_t)integer.exponent : 1);
     integer.spelling = buf_str(&text);
-    return decimal_value(arena, integer);
+    *out = decimal_value(arena, integer);
+    return true;
+}
+
+static const Value *read_json_number(Arena *arena, Str text) {
+    const Value *number;
+    return decimal_parse(arena, text, &number, &(Error){.arena = arena}) ? number : NULL;
 }
 
 bool exact_json_parse(Arena *arena, Str text, const Value **out, Error *err) {
-    return json_parse(arena, text, (JsonSource){.read_number = decimal_parse}, out, err);
+    return json_parse(arena, text, (JsonSource){.read_number = read_json_number}, out, err);
 }
 
 static bool write_scalar(Buf *out, const Value *value, Error *err) {

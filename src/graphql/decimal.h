@@ -4,10 +4,10 @@
 
 #include "value/value.h"
 
-/* NULL unless the text is a number such as "-12", "+.5" or "1.0e3". */
-const Value *decimal_parse(Arena *arena, Str text);
-/* The same number in plain digits; NULL if it has a fraction, or too many digits to write out. */
-const Value *decimal_as_integer(Arena *arena, const Value *decimal);
+/* Gives NULL unless the text is a number such as "-12", "+.5" or "1.0e3". Fails past a limit. */
+MUST_USE bool decimal_parse(Arena *arena, Str text, const Value **out, Error *err);
+/* The same number in plain digits, or NULL if it has a fraction. Fails past a limit. */
+MUST_USE bool decimal_as_integer(Arena *arena, const Value *decimal, const Value **out, Error *err);
 bool value_is_decimal(const Value *value);
 
 /* JSON in which every number is a decimal. */

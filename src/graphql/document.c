@@ -67,7 +67,7 @@ static bool descend(Reader *reader) {
     if (reader->text.len > GRAPHQL_DOCUMENT_LIMIT)
         return refuse(reader, "with its fragments, the operation is larger than 1 MiB");
     return ++reader->depth <= VALUE_DEPTH_LIMIT ||
-           refuse(reader, "this is nested too deeply, or a fragment spreads itself");
+           refuse(reader, "this is nested more than 200 levels deep, or a fragment spreads itself");
 }
 
 static bool ascend(Reader *reader) {

@@ -34,9 +34,9 @@ bool typed_meaning(Arena *arena, KeyType type, Str text, const Value **out, Erro
         break;
     case KEY_TYPE_INTEGER:
     case KEY_TYPE_NUMBER:
-        *out = decimal_parse(arena, str_trim(text));
-        if (*out && type == KEY_TYPE_INTEGER)
-            *out = decimal_as_integer(arena, *out);
+        if (!decimal_parse(arena, str_trim(text), out, err) ||
+            (*out && type == KEY_TYPE_INTEGER && !decimal_as_integer(arena, *out, out, err)))
+            return false;
         break;
     case KEY_TYPE_JSON:
         return exact_json_parse(arena, text, out, err) ||

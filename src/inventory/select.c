@@ -1,5 +1,6 @@
 /* Choosing hosts: by a play's pattern, by --limit and in a template. */
 #include "base/file.h"
+#include "base/space.h"
 #include "base/utf8.h"
 #include "config/config.h"
 #include "inventory/model.h"
@@ -23,16 +24,20 @@ static bool add_limit_file(Arena *arena, const char *path, Value *terms, Error *
         return fail(err, "Limit starting with \"@\" must be a file, not a directory: %s", path);
     if (!file_read(arena, path, &text, err))
         return false;
-    for (text = utf8_skip_bom(text); str_next_line(&text, &line);)
-        if (str_trim(line).len)
-            list_push(arena, terms, value_string(arena, str_trim(line)));
+    for (text = utf8_skip_bom(text); next_saved_line(&text, &line);)
+        if (unicode_trim(line).len)
+            list_push(arena, terms, value_string(arena, unicode_trim(line)));
     return true;
 }
 
 bool inventory_limit(Inventory *inventory, Str pattern, Error *err) {
     Arena *arena = inventory->arena;
     Value *given = list_new(arena), *terms = list_new(arena);
-    if (!pattern_split(arena, value_string(arena, pattern), given, err))
+    const Value *whole = value_string(arena, pattern);
+    /* A path may hold the spaces, commas and colons that divide a pattern. */
+    if (whole->text.ptr[0] == '@' && file_is_regular(whole->text.ptr + 1))
+        list_push(arena, given, whole);
+    else if (!pattern_split(arena, whole, given, err))
         return false;
     for (size_t i = 0; i < given->count; i++) {
         const char *term = given->items[i]->text.ptr;

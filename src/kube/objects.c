@@ -100,7 +100,7 @@ bool kube_list(Arena *arena, Kube *kube, const KubeTarget *target, const Value *
             continue;
         }
         list_extend(arena, objects, page.objects);
-        if (!page.next) {
+        if (!page.next && objects->count <= LIST_OBJECT_LIMIT) {
             *out = objects;
             return true;
         }

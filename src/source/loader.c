@@ -168,9 +168,17 @@ bool loader_data(Loader *loader, const char *path, const Value **out, Error *err
     return fresh;
 }
 
-static bool add_vars_folder(Arena *arena, const char *folder, StrList *paths, Error *err) {
+bool vars_folder_list(Arena *arena, const char *folder, int64_t depth, StrList *names, Error *err) {
+    enum { DEPTH_LIMIT = 32 };
+    if (depth > DEPTH_LIMIT)
+        return fail(err, "folders of variables nest more than %d deep at %s", DEPTH_LIMIT, folder);
+    return folder_list(arena, folder, names, err);
+}
+
+static bool add_vars_folder(Arena *arena, const char *folder, int depth, StrList *paths,
+                            Error *err) {
     StrList names;
-    if (!folder_list(arena, folder, &names, err))
+    if (!vars_folder_list(arena, folder, depth, &names, err))
         return false;
     for (size_t i = 0; i < names.count; i++) {
         Str name = names.items[i];
@@ -179,7 +187,7 @@ static bool add_vars_folder(Arena *arena, const char *folder, StrList *paths, Er
         const char *path = path_join(arena, folder, name.ptr);
         Str extension = str_from(path_extension(path));
         if (!extension.len && file_is_folder(path)) {
-            if (!add_vars_folder(arena, path, paths, err))
+            if (!add_vars_folder(arena, path, depth + 1, paths, err))
                 return false;
         } else if ((!extension.len ||
                     list_has_string(config_value(&setting_extensions), extension)) &&
@@ -203,7 +211,7 @@ bool loader_find_vars_files(Arena *arena, const char *folder, const char *name, 
         if (stat(path.ptr, &info) < 0)
             continue;
         if (S_ISDIR(info.st_mode))
-            return add_vars_folder(arena, path.ptr, paths, err);
+            return add_vars_folder(arena, path.ptr, 1, paths, err);
         vec_push(arena, paths, path);
         break;
     }

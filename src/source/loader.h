@@ -28,6 +28,10 @@ MUST_USE bool loader_unlock(Loader *loader, const VaultSources *sources, Error *
 /* From now on, `loader_data` takes a vault to be empty if there is no password at all. */
 void loader_pass_over_vaults(Loader *loader);
 
+/* The names in a folder of variable files, which is `depth` deep if the top one is 1. Links can
+ * make such a tree endless, so there is a limit. */
+MUST_USE bool vars_folder_list(Arena *arena, const char *folder, int64_t depth, StrList *names,
+                               Error *err);
 /* The variable files that `name` stands for in `folder`, in the order they apply: `name` itself or
  * with a YAML or JSON extension, or all the files below it if that is a folder. */
 MUST_USE bool loader_find_vars_files(Arena *arena, const char *folder, const char *name,

@@ -3,6 +3,7 @@
 #include "source/vault.h"
 
 #include "base/encoding.h"
+#include "base/space.h"
 #include "base/utf8.h"
 #include "config/config.h"
 
@@ -162,7 +163,7 @@ static bool unhex(Arena *arena, Str digits, Str *bytes, Error *err) {
 
 static bool read_body(Arena *arena, Str lines, Envelope *envelope, Error *err) {
     Buf digits = {.arena = arena};
-    for (Str line; str_next_line(&lines, &line);)
+    for (Str line; next_saved_line(&lines, &line);)
         buf_add(&digits, str_trim(line));
     Str fields, salt, signature;
     if (!unhex(arena, buf_str(&digits), &fields, err))
@@ -178,7 +179,7 @@ static bool read_body(Arena *arena, Str lines, Envelope *envelope, Error *err) {
 
 static bool read_envelope(Arena *arena, Str vault, Envelope *envelope, Error *err) {
     Str header;
-    if (!vault_is_encrypted(vault) || !str_next_line(&vault, &header))
+    if (!vault_is_encrypted(vault) || !next_saved_line(&vault, &header))
         return fail(err, "Input is not vault encrypted data.");
     StrList fields = str_split(arena, str_trim(header), S(";"));
     if (fields.count < 3)
@@ -211,6 +212,16 @@ static bool try_password(Arena *scratch, const Envelope *envelope, Str password,
     return apply_cipher(&keys, envelope->ciphertext, plain, err) && remove_padding(plain, err);
 }
 
+/* Ansible keeps the mark, so vaults exist that open only with it. */
+static bool has_marked_password(const Keyring *keyring) {
+    for (size_t i = 0; i < keyring->secrets.count; i++) {
+        Str password = keyring->secrets.items[i].password;
+        if (utf8_skip_bom(password).len < password.len)
+            return true;
+    }
+    return false;
+}
+
 bool vault_open(Arena *arena, Str vault, const Keyring *keyring, Str *plain, VaultSecret *used,
                 Error *err) {
     SCRATCH(scratch);
@@ -235,7 +246,10 @@ bool vault_open(Arena *arena, Str vault, const Keyring *keyring, Str *plain, Vau
             return true;
         }
     }
-    return fail(err, "Decryption failed (no vault secrets were found that could decrypt).");
+    return fail(err, "Decryption failed (no vault secrets were found that could decrypt).%s",
+                has_marked_password(keyring) ? " A password file starts with a byte order mark, "
+                                               "which counts as part of the password."
+                                             : "");
 }
 
 bool vault_decrypt(Arena *arena, Str vault, Str password, Str *plain, Error *err) {

@@ -1,5 +1,6 @@
 #include "template/text.h"
 
+#include "base/space.h"
 #include "base/utf8.h"
 
 #include <utf8proc.h>
@@ -7,12 +8,6 @@
 static bool in_categories(uint32_t code, utf8proc_category_t first, utf8proc_category_t last) {
     utf8proc_category_t category = utf8proc_category((int32_t)code);
     return category >= first && category <= last;
-}
-
-bool text_is_space(uint32_t code) {
-    if (code < 0x80)
-        return (code >= '\t' && code <= '\r') || (code >= 0x1C && code <= ' ');
-    return code == 0x85 || in_categories(code, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
 }
 
 bool text_is_letter(uint32_t code) {
@@ -179,7 +174,7 @@ StrList text_lines(Arena *arena, Str text, bool keep_ends) {
 
 static bool is_among(uint32_t code, Str characters) {
     if (!characters.ptr)
-        return text_is_space(code);
+        return unicode_is_space(code);
     while (characters.len)
         if (utf8_next(&characters) == code)
             return true;

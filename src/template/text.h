@@ -3,7 +3,6 @@
 
 #include "base/buf.h"
 
-bool text_is_space(uint32_t code);
 bool text_is_letter(uint32_t code);
 bool text_is_decimal(uint32_t code);
 bool text_is_digit(uint32_t code);

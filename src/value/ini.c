@@ -1,5 +1,6 @@
 #include "value/ini.h"
 
+#include "base/space.h"
 #include "base/utf8.h"
 
 #include <ctype.h>
@@ -18,13 +19,13 @@ typedef struct {
 
 static void end_value(IniReader *reader) {
     if (value_is(reader->value, VALUE_STRING))
-        reader->value->text = str_copy(reader->arena, str_trim_end(buf_str(&reader->text)));
+        reader->value->text = str_copy(reader->arena, unicode_trim_end(buf_str(&reader->text)));
     reader->value = NULL;
     reader->text.len = 0;
 }
 
 static Str without_comment(const IniReader *reader, Str line) {
-    Str content = str_trim_start(line);
+    Str content = unicode_trim_start(line);
     if (str_starts_with(content, S("#")) || str_starts_with(content, S(";")))
         return str_slice(line, 0, 0);
     for (size_t i = 1; reader->source.inline_comments && i < line.len; i++)
@@ -48,7 +49,7 @@ static bool start_option(IniReader *reader, Str line, Error *err) {
     if (!reader->section)
         return fail_syntax(err, reader->pos, "a [section] header must come before this line");
     size_t split = MIN(str_find(line, S("=")), str_find(line, S(":")));
-    Str key = str_trim_end(str_slice(line, 0, split));
+    Str key = unicode_trim_end(str_slice(line, 0, split));
     bool bare = split == STR_NOT_FOUND;
     if (key.len == 0 || (bare && !reader->source.bare_keys))
         return fail_syntax(err, reader->pos, "expected 'key = value' or a [section] header");
@@ -61,14 +62,14 @@ static bool start_option(IniReader *reader, Str line, Error *err) {
     reader->value = value_new_at(reader->arena, bare ? VALUE_NULL : VALUE_STRING, reader->pos);
     map_set_str(reader->arena, reader->section, key, reader->value);
     if (!bare)
-        buf_add(&reader->text, str_trim_start(str_skip(line, split + 1)));
+        buf_add(&reader->text, unicode_trim_start(str_skip(line, split + 1)));
     return true;
 }
 
 static bool read_line(IniReader *reader, Str line, Error *err) {
-    Str content = str_trim(without_comment(reader, line));
+    Str content = unicode_trim(without_comment(reader, line));
     if (content.len == 0) {
-        if (reader->value && str_trim(line).len == 0)
+        if (reader->value && unicode_trim(line).len == 0)
             buf_add_char(&reader->text, '\n');
         return true;
     }
@@ -88,17 +89,6 @@ static bool read_line(IniReader *reader, Str line, Error *err) {
     return start_option(reader, content, err);
 }
 
-bool ini_next_line(Str *rest, Str *line) {
-    size_t end = 0;
-    while (end < rest->len && rest->ptr[end] != '\n' && rest->ptr[end] != '\r')
-        end++;
-    bool any = rest->len > 0;
-    *line = str_take(rest, end);
-    str_take_prefix(rest, S("\r"));
-    str_take_prefix(rest, S("\n"));
-    return any;
-}
-
 bool ini_parse(Arena *arena, Str text, IniSource source, const Value **out, Error *err) {
     SCRATCH(scratch);
     IniReader reader = {.arena = arena,
@@ -109,7 +99,7 @@ bool ini_parse(Arena *arena, Str text, IniSource source, const Value **out, Erro
     if (source.first_section && !start_section(&reader, str_from(source.first_section), err))
         return false;
     text = utf8_skip_bom(text);
-    for (Str line; ini_next_line(&text, &line);) {
+    for (Str line; next_saved_line(&text, &line);) {
         reader.pos.line++;
         if (!read_line(&reader, line, err))
             return false;
@@ -128,7 +118,9 @@ const Value *ini_get(const Value *ini, Str section, Str key) {
 static bool interpolate(Buf *out, const Value *ini, Str section, const Value *value, int depth,
                         Error *err) {
     if (depth > INTERPOLATION_DEPTH_LIMIT || out->len > INTERPOLATION_SIZE_LIMIT)
-        return fail_at(err, value_pos(value), "this value refers to others too deeply");
+        return fail_at(err, value_pos(value),
+                       "values refer to each other more than %d deep, or come to more than %d MiB",
+                       INTERPOLATION_DEPTH_LIMIT, INTERPOLATION_SIZE_LIMIT >> 20);
     Str rest = value_text(value), literal, key;
     while (str_cut(rest, S("%"), &literal, &rest)) {
         buf_add(out, literal);

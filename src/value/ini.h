@@ -18,6 +18,3 @@ const Value *ini_get(const Value *ini, Str section, Str key);
 /* Fills in the "%(key)s" and "%%" of a value of `section`. */
 MUST_USE bool ini_interpolate(Arena *arena, const Value *ini, Str section, const Value *value,
                               Str *out, Error *err);
-
-/* Like `str_next_line`, but a lone CR also ends a line. */
-bool ini_next_line(Str *rest, Str *line);

@@ -183,7 +183,7 @@ static bool parse_number(Parser *parser, const Value **out) {
     bool fits = end > whole_end ? str_to_float(text, &number->real)
                                 : integer_from_digits(parser->arena, str_skip(text, negative), 10,
                                                       negative, number);
-    return fits || fail_here(parser, "Too many digits in the number ending at");
+    return fits || fail_here(parser, "More than 4300 digits in the number ending at");
 }
 
 static bool parse_item(Parser *parser, Value *list) {

@@ -84,6 +84,6 @@ UNIT(ini_continues_and_interpolates_values) {
     assert_ok(ini_interpolate(arena, ini, S("s"), ini_get(ini, S("s"), S("a")), &text, err));
     assert_str(text, "/x\n\n100%");
     assert_fails(ini_interpolate(arena, ini, S("s"), ini_get(ini, S("s"), S("b")), &text, err),
-                 "too deeply");
+                 "more than 10 deep");
     assert_null(ini_get(ini, S("missing"), S("root")));
 }

@@ -50,7 +50,7 @@ UNIT(json_errors_say_where) {
     buf_repeat(&brackets, '[', 100000);
     buf_repeat(&digits, '9', 100000);
     assert_fails(parse(arena, buf_str(&brackets).ptr, &value, err), "more than 200 levels");
-    assert_fails(parse(arena, buf_str(&digits).ptr, &value, err), "Too many digits");
+    assert_fails(parse(arena, buf_str(&digits).ptr, &value, err), "More than 4300 digits");
 }
 
 UNIT(json_trusts_only_an_authors_file) {

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/shell.h"
+#include "base/space.h"
 #include "base/utf8.h"
 #include "inventory/formats/format.h"
 #include "value/literal.h"
@@ -56,7 +57,7 @@ static Str take_group_name(Str *rest) {
 }
 
 static bool is_line_end(Str rest) {
-    rest = str_trim(rest);
+    rest = unicode_trim(rest);
     return rest.len == 0 || rest.ptr[0] == '#';
 }
 
@@ -122,8 +123,8 @@ static bool read_group_var(Reader *reader, Str line, Error *err) {
     Str name, text;
     if (!str_cut(line, S("="), &name, &text))
         return fail(err, "Expected key=value, got: %.*s", STR_ARG(line));
-    return group_set_var(reader->inventory, reader->group, kept_key(reader, str_trim(name)),
-                         typed_value(reader, str_trim(text)), err);
+    return group_set_var(reader->inventory, reader->group, kept_key(reader, unicode_trim(name)),
+                         typed_value(reader, unicode_trim(text)), err);
 }
 
 static bool check_host_pattern(Str pattern, Error *err) {
@@ -205,9 +206,9 @@ static bool read_ini(const Source *source, Error *err) {
     if (!loader_read(template_env_loader(source->inventory->env), source->scratch, source->path,
                      &text, &was_vault, err))
         return false;
-    for (text = utf8_skip_bom(text); ini_next_line(&text, &line); arena_reset(line_arena)) {
+    for (text = utf8_skip_bom(text); next_saved_line(&text, &line); arena_reset(line_arena)) {
         reader.pos.line++;
-        if (!read_line(&reader, str_trim(line), err))
+        if (!read_line(&reader, unicode_trim(line), err))
             return fail_located(err, reader.pos) || fail_parsing(was_vault, err);
     }
     return check_nothing_awaited(&reader, err);

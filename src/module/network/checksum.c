@@ -1,5 +1,6 @@
 #include "module/network/checksum.h"
 
+#include "base/space.h"
 #include "base/utf8.h"
 
 #include <ctype.h>
@@ -41,7 +42,7 @@ Str checksum_find(Str list, Str name) {
     Str rest = list, first, line;
     if (str_next_word(&rest, &first) && !str_trim(rest).len)
         return first;
-    while (str_next_line(&list, &line)) {
+    while (next_saved_line(&list, &line)) {
         Str digest = digest_on_line(line, name);
         if (digest.ptr)
             return digest;

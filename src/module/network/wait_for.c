@@ -70,9 +70,10 @@ static bool look_at_file(const Wait *wait, bool *there, Error *err) {
                fail_errno(err, "Failed to stat %s", path);
     if (!wait->regex)
         return true;
-    Str text = file_read_optional(scratch, path);
+    Str text;
     *there = false;
-    return !text.ptr || search(wait, text, there, err);
+    /* A file that cannot be read may yet become readable, but one that is too large will not. */
+    return file_read(scratch, path, &text, err) ? search(wait, text, there, err) : errno != EFBIG;
 }
 
 static bool look_at_port(const Wait *wait, bool *there, Error *err) {

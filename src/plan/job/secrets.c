@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/space.h"
 #include "base/utf8.h"
 #include "plan/job/job.h"
 #include "value/json.h"
@@ -126,10 +127,8 @@ static bool fetch_from_file(Arena *arena, const char *path, Str *out, Error *err
     if (!file_read(arena, path, out, err))
         return false;
     /* An editor adds these, and they are not meant. A key of several lines keeps its last end. */
-    Str text = utf8_skip_bom(*out), line = text;
-    while (str_take_suffix(&line, S("\n")) || str_take_suffix(&line, S("\r")))
-        continue;
-    *out = str_has_byte(line, '\n') ? text : line;
+    Str text = utf8_skip_bom(*out), rest = text, line;
+    *out = next_saved_line(&rest, &line) && !str_trim(rest).len ? line : text;
     return true;
 }
 

@@ -74,11 +74,10 @@ static bool is_wanted(const Reading *reading, const char *name, bool *wanted, Er
 
 /* A folder's own files come before those of its subfolders. */
 static bool read_folder(Reading *reading, const char *folder, int64_t depth, Error *err) {
-    enum { DEEPEST = 40 };
     Arena *arena = reading->call->arena;
     const Role *role = reading->call->attempt->scope.step->role;
     StrList names, subfolders = {0};
-    if (!folder_list(arena, folder, &names, err))
+    if (!vars_folder_list(arena, folder, depth, &names, err))
         return false;
     for (size_t i = 0; i < names.count; i++) {
         const char *path = path_join(arena, folder, names.items[i].ptr);
@@ -91,8 +90,7 @@ static bool read_folder(Reading *reading, const char *folder, int64_t depth, Err
                  (wanted && !read_file(reading, path, err)))
             return false;
     }
-    for (size_t i = 0; depth != reading->args->depth && depth < DEEPEST && i < subfolders.count;
-         i++)
+    for (size_t i = 0; depth != reading->args->depth && i < subfolders.count; i++)
         if (!read_folder(reading, subfolders.items[i].ptr, depth + 1, err))
             return false;
     return true;

@@ -4,8 +4,6 @@
 #include "base/path.h"
 #include "config/project.h"
 
-enum { FOLDER_DEPTH_LIMIT = 100 };
-
 static bool has_entry(Arena *arena, const char *folder, const char *const *names) {
     for (; *names; names++)
         if (file_exists(path_join(arena, folder, *names)))
@@ -20,7 +18,7 @@ static bool is_foreign_folder(Arena *arena, const char *path) {
 }
 
 /* What a link to a folder leads to is either elsewhere in the tree, or not the project's. */
-static void add_files(Arena *arena, const char *folder, int depth, StrList *paths) {
+static void add_files(Arena *arena, const char *folder, StrList *paths) {
     StrList names = folder_list_optional(arena, folder);
     for (size_t i = 0; i < names.count; i++) {
         const char *path = path_join(arena, folder, names.items[i].ptr);
@@ -28,15 +26,14 @@ static void add_files(Arena *arena, const char *folder, int depth, StrList *path
             continue;
         if (file_is_regular(path))
             vec_push(arena, paths, str_from(path));
-        else if (depth < FOLDER_DEPTH_LIMIT && !file_is_link(path) &&
-                 !is_foreign_folder(arena, path))
-            add_files(arena, path, depth + 1, paths);
+        else if (!file_is_link(path) && !is_foreign_folder(arena, path))
+            add_files(arena, path, paths);
     }
 }
 
 StrList files_below(Arena *arena, const char *folder) {
     StrList paths = {0};
-    add_files(arena, folder, 0, &paths);
+    add_files(arena, folder, &paths);
     return paths;
 }
 

@@ -140,10 +140,13 @@ static bool follow_name(Arena *lasting, PluginKind kind, Plugin *plugin) {
 static const Plugin *find_by_full_name(Arena *lasting, PluginKind kind, Str name) {
     Plugin *plugin = arena_one(lasting, Plugin);
     plugin->name = str_to_c(lasting, name);
-    for (int redirects = 0; redirects < REDIRECT_LIMIT; redirects++)
+    for (int redirects = 0; redirects <= REDIRECT_LIMIT; redirects++)
         if (!follow_name(lasting, kind, plugin))
             return plugin;
-    plugin->problem = str_format(lasting, "the redirects of %.*s form a loop", STR_ARG(name)).ptr;
+    plugin->problem =
+        str_format(lasting, "the redirects of %.*s form a loop, or there are more than %d",
+                   STR_ARG(name), REDIRECT_LIMIT)
+            .ptr;
     return plugin;
 }
 

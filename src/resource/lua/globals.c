@@ -51,7 +51,8 @@ static int global_print(lua_State *lua) {
     for (int i = 1, count = lua_gettop(lua); i <= count; i++) {
         push_as_text(lua, i);
         if (printed->len < SCRIPT_PRINT_LIMIT) {
-            buf_add(printed, str_slice(text_argument(lua, -1), 0, SCRIPT_PRINT_LIMIT));
+            buf_add(printed,
+                    str_slice(text_argument(lua, -1), 0, SCRIPT_PRINT_LIMIT - printed->len));
             buf_add_char(printed, i < count ? '\t' : '\n');
         }
         lua_pop(lua, 1);

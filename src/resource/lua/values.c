@@ -243,7 +243,7 @@ static const Value *read_table(Reader *reader, Place *place) {
             return refuse(reader, place,
                           "cannot encode recursively nested tables to JSON: there is a cycle");
     if (place->depth >= VALUE_DEPTH_LIMIT || !lua_checkstack(lua, STACK_PER_LEVEL))
-        return refuse(reader, place, "tables are nested too deeply");
+        return refuse(reader, place, "tables are nested too deeply: the limit is 200 levels");
     const Value *origin = table_origin(lua, table);
     place->counterpart = origin ? origin : place->counterpart;
     table_catch_up(lua, table);

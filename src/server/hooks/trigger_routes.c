@@ -65,7 +65,8 @@ static bool authenticate(Request *request, PlanTemplate *template, Sender *sende
                str_format(
                    arena,
                    "no valid signature or X-Gitlab-Token for the template %.*s: `muster template "
-                   "put --secret-file` sets its secret, and a bearer token goes to its /run",
+                   "put --secret-file` sets its secret, a signing token's delivery is good for 5 "
+                   "minutes, and a bearer token goes to its /run",
                    STR_ARG(str_slice(name, 0, TEMPLATE_NAME_LIMIT)))
                    .ptr,
                err);

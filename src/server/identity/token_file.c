@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/space.h"
 #include "base/utf8.h"
 #include "config/config.h"
 
@@ -39,9 +40,9 @@ static bool add_line(Arena *arena, Str line, TokenOrders *orders, Error *err) {
     StrList fields = str_split(arena, line, S(","));
     if (fields.count != 3)
         return fail(err, "a line is 'NAME, ROLE, TOKEN' or 'NAME, ROLE, sha256:HASH'");
-    TokenOrder order = {str_trim(fields.items[0]), fields.items[1], MAKER};
+    TokenOrder order = {unicode_trim(fields.items[0]), unicode_trim(fields.items[1]), MAKER};
     if (!token_order_check(arena, &order, err) ||
-        !read_hash(arena, str_trim(fields.items[2]), &order.hash, err))
+        !read_hash(arena, unicode_trim(fields.items[2]), &order.hash, err))
         return false;
     for (size_t i = 0; i < orders->count; i++)
         if (str_equal(orders->items[i].name, order.name) ||
@@ -55,8 +56,8 @@ bool token_file_parse(Arena *arena, Str text, const char *path, TokenOrders *out
     size_t number = 1;
     *out = (TokenOrders){0};
     text = utf8_skip_bom(text);
-    for (Str line; str_next_line(&text, &line); number++) {
-        line = str_trim(line);
+    for (Str line; next_saved_line(&text, &line); number++) {
+        line = unicode_trim(line);
         /* With a position, an error would be shown with the line and its token. */
         if (line.len && line.ptr[0] != '#' && !add_line(arena, line, out, err))
             return fail_context(err, "%s, line %zu", path, number);

@@ -1,5 +1,6 @@
 /* Filters that change or measure text. */
 #include "base/shell.h"
+#include "base/space.h"
 #include "base/utf8.h"
 #include "template/filters/support.h"
 #include "template/text.h"
@@ -12,7 +13,7 @@ static Str title_words(Arena *arena, Str text) {
         size_t first_size = 0;
         for (bool ended = false; text.len && !ended;) {
             uint32_t code = utf8_next(&text);
-            ended = text_is_space(code) || (code < 0x80 && str_has_byte(S("-({[<"), (char)code));
+            ended = unicode_is_space(code) || (code < 0x80 && str_has_byte(S("-({[<"), (char)code));
             first_size = first_size ? first_size : word.len - text.len;
         }
         buf_add(&titled, text_upper(arena, str_slice(word, 0, first_size)));

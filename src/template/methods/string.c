@@ -1,5 +1,6 @@
 /* The methods of strings. */
 #include "base/charset.h"
+#include "base/space.h"
 #include "base/utf8.h"
 #include "template/format.h"
 #include "template/methods/method.h"
@@ -339,7 +340,7 @@ const Function string_methods[] = {
     {"islower", .apply = is_in_case, .variant = &lower},
     {"isnumeric", .apply = has_property, .variant = &(const Property){text_is_numeric}},
     {"isprintable", .apply = has_property, .variant = &(const Property){utf8_is_printable, true}},
-    {"isspace", .apply = has_property, .variant = &(const Property){text_is_space}},
+    {"isspace", .apply = has_property, .variant = &(const Property){unicode_is_space}},
     {"istitle", .apply = is_in_case, .variant = &title},
     {"isupper", .apply = is_in_case, .variant = &upper},
     {"join", NULL, WORDS("items"), 1, 0, join},

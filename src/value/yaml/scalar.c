@@ -280,7 +280,7 @@ bool scalar_construct(Arena *arena, ScalarType type, Str text, Value *value, Err
         problem = construct_bool(text, value) ? NULL : "a boolean";
         break;
     case SCALAR_INT:
-        problem = construct_int(arena, text, value) ? NULL : "an integer of a usable size";
+        problem = construct_int(arena, text, value) ? NULL : "an integer of up to 4300 digits";
         break;
     case SCALAR_FLOAT:
         problem = construct_float(arena, text, value) ? NULL : "a number";

@@ -65,8 +65,9 @@ bool claims_identify(Arena *arena, const Value *claims, Credential *session, Err
     Str user = value_text(claim_of(claims, &setting_user_claim));
     const Value *groups = list_wrap(arena, claim_of(claims, &setting_groups_claim));
     if (!is_fit_name(user))
-        return fail_as(err, ERROR_FORBIDDEN, (Pos){0}, "the claim '%s' is missing, or is no name",
-                       config_string(&setting_user_claim));
+        return fail_as(err, ERROR_FORBIDDEN, (Pos){0},
+                       "the claim '%s' is missing, or is no name of up to %d bytes",
+                       config_string(&setting_user_claim), NAME_LIMIT);
     if (names_by_email() && !has_verified_email(claims))
         return fail_as(err, ERROR_FORBIDDEN, (Pos){0}, "the email %s is not verified", user.ptr);
     if (groups->count > GROUP_LIMIT)

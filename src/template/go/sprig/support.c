@@ -1,5 +1,6 @@
 #include "template/go/sprig/support.h"
 
+#include "base/space.h"
 #include "template/text.h"
 
 bool sprig_rewrite(GoCall *call, const Value **out, UNUSED Error *err) {
@@ -12,5 +13,5 @@ bool sprig_spell_self(GoCall *call, const Value **out, UNUSED Error *err) {
 }
 
 bool sprig_is_space(uint32_t code) {
-    return text_is_space(code) && !(code > '\r' && code < ' ');
+    return unicode_is_space(code) && !(code > '\r' && code < ' ');
 }
