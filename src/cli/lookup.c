@@ -35,7 +35,7 @@ static Reading read_as(Arena *arena, const Command *command, StrList words) {
     return reading;
 }
 
-/* A whole name counts most, then a line that parses for it, and then a longer start of one. */
+/* A whole name ranks first, above all if the line parses for it. Then a longer start of one. */
 static size_t rank(const Reading *reading) {
     return reading->wanted.ptr ? reading->name.count : SIZE_MAX - !reading->is_valid;
 }
@@ -91,22 +91,32 @@ static Str mistyped_command(Arena *arena, Readings family) {
                       suggestion_text(arena, &best));
 }
 
-Lookup command_lookup(Arena *arena, StrList words) {
-    Readings all = {0}, family = {0};
-    size_t best = 0;
+/* Only a command whose first word is on the line can be the one, so only those read it here. */
+static Reading best_reading(Arena *arena, StrList words) {
+    Reading best = {.wanted = S("")};
     for (size_t i = 0; i < RECORD_COUNT(commands); i++) {
-        vec_push(arena, &all, read_as(arena, RECORD_AT(commands, i), words));
-        if (rank(&all.items[i]) > rank(&all.items[best]))
-            best = i;
+        if (!strlist_has(words, command_family(RECORD_AT(commands, i))))
+            continue;
+        Reading reading = read_as(arena, RECORD_AT(commands, i), words);
+        if (rank(&reading) > rank(&best))
+            best = reading;
     }
-    Lookup found = {.name = all.items[best].name};
-    if (!all.items[best].wanted.ptr) {
-        found.command = all.items[best].command;
-        return found;
+    return best;
+}
+
+Lookup command_lookup(Arena *arena, StrList words) {
+    Reading best = best_reading(arena, words);
+    if (!best.wanted.ptr)
+        return (Lookup){best.command, best.name};
+
+    Lookup found = {.name = best.name};
+    Commands listed = commands_listed(arena);
+    Readings family = {0};
+    for (size_t i = 0; i < listed.count; i++) {
+        Reading reading = read_as(arena, &listed.items[i], words);
+        if (reading.name.count == found.name.count)
+            vec_push(arena, &family, reading);
     }
-    for (size_t i = 0; i < all.count; i++)
-        if (all.items[i].name.count == found.name.count && !all.items[i].command->is_hidden)
-            vec_push(arena, &family, all.items[i]);
     Str next = found.name.count < words.count ? words.items[found.name.count] : (Str){0};
     if (str_starts_with(next, S("--")))
         found.mistake = mistyped_option(arena, family, next);
