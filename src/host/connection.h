@@ -81,7 +81,7 @@ void connections_begin(Connections *connections, const Route *route);
 MUST_USE bool connections_call(Connections *connections, const Route *route, const Request *request,
                                Arena *arena, Value **result, Error *err);
 /* Runs a command line in the host's login shell, with no agent. Gives rc, stdout and stderr. */
-MUST_USE bool connections_raw(Connections *connections, const Route *route, Str command,
-                              double timeout, Arena *arena, Value **result, Error *err);
+MUST_USE bool connections_raw(const Route *route, Str command, double timeout, Arena *arena,
+                              Value **result, Error *err);
 /* Closes the connections of this route's login, so that the next call logs in again. */
 void connections_reset(Connections *connections, const Route *route);

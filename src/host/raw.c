@@ -69,8 +69,8 @@ static bool collect(Peer *peer, double deadline, Error *err) {
     return true;
 }
 
-bool connections_raw(UNUSED Connections *connections, const Route *route, Str command,
-                     double timeout, Arena *arena, Value **result, Error *err) {
+bool connections_raw(const Route *route, Str command, double timeout, Arena *arena, Value **result,
+                     Error *err) {
     SCRATCH(scratch);
     SCOPED(peer_close) Peer peer = PEER_NONE;
     double deadline = deadline_after(timeout);

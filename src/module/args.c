@@ -74,11 +74,10 @@ bool args_check_known(Arena *arena, const char *owner, ArgSpecList specs, const 
     if (!unknown.count)
         return true;
 
-    for (size_t i = 0; i < specs.count; i++)
-        if (specs.items[i].kind != ARG_KIND_REFUSED) {
-            vec_push(arena, &names, str_from(specs.items[i].name));
-            add_words(arena, &aliases, specs.items[i].aliases);
-        }
+    for (size_t i = 0; i < specs.count; i++) {
+        vec_push(arena, &names, str_from(specs.items[i].name));
+        add_words(arena, &aliases, specs.items[i].aliases);
+    }
     Suggestion near = {.typed = unknown.items[0]};
     for (size_t i = 0; i < names.count + aliases.count; i++)
         suggestion_offer(&near, i < names.count ? names.items[i] : aliases.items[i - names.count]);
@@ -96,15 +95,8 @@ static bool is_given(ArgSpecList specs, const Value *given, const char *name, bo
     return spec && (args_given(spec, given) || (or_fallback && spec->fallback));
 }
 
-static bool check_supported(const ArgSpec *spec, Error *err) {
-    return spec->kind != ARG_KIND_REFUSED ||
-           fail(err, "the parameter '%s' is not supported: %s", spec->name, spec->help);
-}
-
 static bool check_companions(ArgSpecList specs, const ArgSpec *spec, const Value *given,
                              Error *err) {
-    if (!check_supported(spec, err))
-        return false;
     for (const char *const *other = spec->excludes; other && *other; other++)
         if (is_given(specs, given, *other, false))
             return fail(err, "parameters are mutually exclusive: %s|%s", spec->name, *other);
@@ -312,7 +304,7 @@ bool args_check_value(Arena *arena, const ArgSpec *spec, const Value *value, Err
         MaybeInt integer;
         double real;
     } field;
-    return check_supported(spec, err) && store(arena, spec, value, &field, err);
+    return store(arena, spec, value, &field, err);
 }
 
 static void collect_secrets(Arena *arena, const Value *value, StrList *secrets) {

@@ -35,7 +35,6 @@ typedef enum {
     ARG_KIND_MAP,
     ARG_KIND_ANY,
     ARG_KIND_GROUP,
-    ARG_KIND_REFUSED,
 } ArgKind;
 
 typedef struct ArgSpec ArgSpec;
@@ -54,7 +53,7 @@ struct ArgSpec {
     const char *const *needs;    /* parameters that must be given with it */
     const char *const *or_else;  /* it is required unless one of these is given */
     const ArgSpec *group;
-    const char *help; /* one short sentence; for a refused parameter, the reason */
+    const char *help; /* one short sentence */
 };
 
 /* Does not compile if the field is not of type `CType`. A trailing underscore is not part of the
@@ -89,9 +88,6 @@ struct ArgSpec {
 /* Parameters that several modules share, in a struct of their own. */
 #define ARG_GROUP(Struct, field, specs)                                                            \
     { .kind = ARG_KIND_GROUP, .offset = offsetof(Struct, field), .group = (specs) }
-/* A parameter that Ansible has and muster does not: giving it is an error with this reason. */
-#define ARG_REFUSED(parameter, reason)                                                             \
-    { .name = (parameter), .kind = ARG_KIND_REFUSED, .help = (reason) }
 
 #define ARGS(...) ((const ArgSpec[]){__VA_ARGS__, {0}})
 

@@ -86,8 +86,7 @@ static const Module probe = {
     .args = ARGS(ARG_STR(Probe, password, .secret = true, .needs = WORDS("user")),
                  ARG_STR(Probe, user, .aliases = WORDS("login")), ARG_STRINGS(Probe, names),
                  ARG_MAP(Probe, options), ARG_CHOICE(Probe, answer, .choices = WORDS("no", "yes")),
-                 ARG_CHOICE(Probe, default_, .choices = WORDS("a")), ARG_MAYBE_INT(Probe, count),
-                 ARG_REFUSED("magic", "there is none")),
+                 ARG_CHOICE(Probe, default_, .choices = WORDS("a")), ARG_MAYBE_INT(Probe, count)),
     .args_size = sizeof(Probe),
     .apply = probe_apply,
 };
@@ -114,7 +113,6 @@ UNIT(arguments_convert_as_in_ansible) {
     assert_str(value_text(map_get(args.options, "b")), "x y");
     assert_true(args.answer == 1 && args.default_ == CHOICE_UNSET && args.count.value == 7);
     assert_fails(parse(arena, "{\"password\": 1}", &args, err), "required by 'password': user");
-    assert_fails(parse(arena, "{\"magic\": 1}", &args, err), "not supported: there is none");
     assert_fails(parse(arena, "{\"names\": {}}", &args, err), "unable to convert to list");
     assert_fails(parse(arena, "{\"options\": \"a\"}", &args, err), "unable to convert to dict");
 }

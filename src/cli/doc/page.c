@@ -27,7 +27,6 @@ static Str describe_topic(Arena *arena, const Topic *topic) {
 
 static Str describe_parameter(Arena *arena, const Parameter *parameter) {
     Buf text = {.arena = arena};
-    buf_add_c(&text, parameter->refused ? "Not supported: " : "");
     buf_add_c(&text, parameter->help);
     buf_add_c(&text, parameter->required ? " Required." : "");
     add_words(&text, "Choices", parameter->choices);
@@ -62,10 +61,9 @@ void page_write_snippet(Buf *out, const Topic *topic) {
     buf_format(out, "- name: Use %s\n  %s:\n", topic->name, topic->full_name);
     for (size_t i = 0; i < topic->parameters.count; i++) {
         const Parameter *parameter = &topic->parameters.items[i];
-        if (!parameter->refused)
-            buf_format(out, "    %-*s # %.*s\n", PARAMETER_COLUMN,
-                       str_format(scratch, "%s:", parameter->name).ptr,
-                       STR_ARG(describe_parameter(scratch, parameter)));
+        buf_format(out, "    %-*s # %.*s\n", PARAMETER_COLUMN,
+                   str_format(scratch, "%s:", parameter->name).ptr,
+                   STR_ARG(describe_parameter(scratch, parameter)));
     }
     buf_add_char(out, '\n');
 }
@@ -121,8 +119,7 @@ Value *page_value(Arena *arena, const Topic *topic) {
     Value *page = map_new(arena), *doc = map_new(arena), *options = map_new(arena);
     for (size_t i = 0; i < topic->parameters.count; i++) {
         const Parameter *parameter = &topic->parameters.items[i];
-        if (!parameter->refused)
-            map_set(arena, options, parameter->name, parameter_value(arena, parameter));
+        map_set(arena, options, parameter->name, parameter_value(arena, parameter));
     }
     map_set(arena, doc, "name", value_c_string(arena, topic->name));
     map_set(arena, doc, "plugin_name", value_c_string(arena, topic->full_name));

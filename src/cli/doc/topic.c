@@ -14,7 +14,7 @@ static const char *const argument_types[] = {
     [ARG_KIND_BOOL] = "bool",   [ARG_KIND_MAYBE] = "bool",    [ARG_KIND_INT] = "int",
     [ARG_KIND_FLOAT] = "float", [ARG_KIND_MAYBE_INT] = "int", [ARG_KIND_CHOICE] = "str",
     [ARG_KIND_LIST] = "list",   [ARG_KIND_STRINGS] = "list",  [ARG_KIND_MAP] = "dict",
-    [ARG_KIND_ANY] = "raw",     [ARG_KIND_REFUSED] = NULL,
+    [ARG_KIND_ANY] = "raw",
 };
 
 static const char *const setting_types[] = {
@@ -58,8 +58,7 @@ static void add_arguments(Arena *arena, Topic *topic, const ArgSpec *specs) {
         if (spec->name[0] != '_' && !has_parameter(topic, spec->name))
             vec_push(arena, &topic->parameters,
                      (Parameter){spec->name, argument_types[spec->kind], spec->fallback, spec->help,
-                                 spec->aliases, spec->choices, spec->required,
-                                 spec->kind == ARG_KIND_REFUSED});
+                                 spec->aliases, spec->choices, spec->required});
     }
 }
 

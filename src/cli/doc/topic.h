@@ -7,7 +7,7 @@ typedef struct {
     const char *name;
     const char *type, *fallback, *help; /* each may be NULL */
     const char *const *aliases, *const *choices;
-    bool required, refused;
+    bool required;
 } Parameter;
 
 typedef struct {

@@ -137,7 +137,7 @@ static const char *free_backup_path(Arena *arena, const FileState *file) {
     }
 }
 
-bool file_back_up(Task *task, const FileState *file, Error *err) {
+static bool file_back_up(Task *task, const FileState *file, Error *err) {
     if (task_in_check_mode(task) || !S_ISREG(file->info.st_mode))
         return true;
     const char *path = free_backup_path(task->arena, file);

@@ -54,8 +54,5 @@ MUST_USE bool file_open_spool(Task *task, const FileState *file, Draft *spool, E
 MUST_USE bool file_receive(Task *task, size_t offer, const char *name, const char **path,
                            Error *err);
 
-/* Copies a regular file to a dated name beside it; does nothing in check mode. */
-MUST_USE bool file_back_up(Task *task, const FileState *file, Error *err);
-
 /* Contents above this size are left out of a diff. */
 enum { CONTENT_DIFF_LIMIT = 104448 };

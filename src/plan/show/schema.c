@@ -91,7 +91,7 @@ static Value *strings(Arena *arena, const char *const *words) {
 }
 
 static const Value *parameter_schema(Arena *arena, const ArgSpec *spec) {
-    static const char *const types[ARG_KIND_REFUSED] = {
+    static const char *const types[ARG_KIND_GROUP] = {
         [ARG_KIND_BOOL] = "boolean", [ARG_KIND_MAYBE] = "boolean",     [ARG_KIND_INT] = "integer",
         [ARG_KIND_FLOAT] = "number", [ARG_KIND_MAYBE_INT] = "integer", [ARG_KIND_MAP] = "object"};
     Value *schema = under(arena, WORDS("description"), value_c_string(arena, spec->help));
@@ -113,8 +113,6 @@ static const Value *parameters_schema(Arena *arena, const Executor *executor) {
     Value *properties = map_new(arena), *schema = under(arena, WORDS("properties"), properties);
     ArgSpecList specs = executor_parameters(arena, executor);
     for (const ArgSpec *spec = specs.items; spec->name; spec++) {
-        if (spec->kind == ARG_KIND_REFUSED)
-            continue;
         map_set(arena, properties, spec->name, parameter_schema(arena, spec));
         for (const char *const *alias = spec->aliases; alias && *alias; alias++)
             map_set(arena, properties, *alias, parameter_schema(arena, spec));

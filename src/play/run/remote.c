@@ -207,8 +207,8 @@ bool action_raw(ActionCall *call, Str command, Error *err) {
     if (!action_route(call, &route, err))
         return false;
     turn_give_up(turns_of(call));
-    bool answered = connections_raw(call->attempt->scope.run->connections, route, command,
-                                    time_left(call->attempt), call->arena, &result, err);
+    bool answered =
+        connections_raw(route, command, time_left(call->attempt), call->arena, &result, err);
     turn_take(turns_of(call));
     if (!answered)
         return false;

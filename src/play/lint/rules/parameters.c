@@ -63,8 +63,7 @@ static void report_unknown(const Check *check, MapEntry given) {
 }
 
 static bool accepts(Arena *arena, const ArgSpec *spec, const Value *value, Error *err) {
-    return value_is_none(value) || may_be_omitted(value) ||
-           (is_templated(value) && spec->kind != ARG_KIND_REFUSED) ||
+    return value_is_none(value) || may_be_omitted(value) || is_templated(value) ||
            args_check_value(arena, spec, value, err);
 }
 
@@ -83,10 +82,6 @@ static void check_argument(const Check *check, MapEntry given) {
         return;
     }
     Pos pos = value_pos(given.key);
-    if (known->kind == ARG_KIND_REFUSED)
-        lint_use(site, (Use){RUNS_NOT, "parameter",
-                             str_format(site.arena, "%s of %s", known->name, check->module),
-                             str_from(known->help), pos});
     lint_report_fix(site, &rule_invalid_parameter, pos,
                     str_format(site.arena, "%s: %s", check->module, first.message.ptr),
                     doc_hint(check, "Correct or remove it"));
