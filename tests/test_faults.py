@@ -70,6 +70,11 @@ def relay(host, direction, count, fault):
     assert verdicts, "the transfer ended before its fault"
 
 
+def cache_agent(project, host):
+    if not host.shell("find /home/deploy -name 'agent-*'"):
+        project.tasks("- ping:", "--ssh-extra-args=-oControlMaster=no", on=host)
+
+
 def kill_agent(host, role):
     pid = host.shell(f"pgrep -n -f '^[^ ]*/agent-[^ ]* {role}'")
     host.shell(f"kill -KILL {pid}")
@@ -89,6 +94,7 @@ def kill_agent(host, role):
 def test_a_transfer_that_breaks_off_leaves_the_old_file(
     project, host, direction, fault, code, message
 ):
+    cache_agent(project, host)
     host.shell("echo old > /data/file")
     project.write("files/big", os.urandom(BIG))
     old = project.write("got/file", "old")
@@ -110,7 +116,7 @@ def test_an_agent_that_arrives_in_part_is_not_kept(project, host):
 
 
 def test_the_full_agent_needs_no_room_in_the_cache(project, host):
-    project.tasks("- ping:", on=host)
+    cache_agent(project, host)
     host.shell(
         """
         cd /home/deploy; mv .ansible /cache; mkdir .ansible
@@ -125,7 +131,7 @@ def test_the_full_agent_needs_no_room_in_the_cache(project, host):
 
 # A table of cron's that is a plain file, as the host has no cron.
 CRONTAB = (
-    '#!/bin/sh\nif [ "$1" = - ]; then cat > /t; mv /t /shared/cron; else cat /shared/cron; fi\n'
+    '#!/bin/sh\nif [ "$1" = - ]; then cat > /t$$; mv /t$$ /shared/cron; else cat /shared/cron; fi\n'
 )
 EDITS = """
 - lineinfile: {path: /shared/new/lines, line: "{{ word }}", create: true}

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from converge import converge, outcome, refuse, snapshot
+from converge import converge, outcome, outcomes, refuse, snapshot
 from test_commands import wait_until
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="changes owners or mounts")
@@ -71,10 +71,19 @@ def test_a_full_disk_leaves_the_old_file(project, new_fleet):
     fleet = new_fleet()
     fleet.shell("mkdir /small; mount -t tmpfs -o size=64k none /small; echo old > /small/a")
     project.write("files/big", b"x" * (1 << 20))
-    for source in ("src=big", "src=/bin/bash remote_src=yes"):
-        result = outcome(project, f"copy: {source} dest=/small/a unsafe_writes=yes", on=fleet)
-        assert result["failed"] and "No space left" in result["msg"]
-        assert fleet.shell("ls -A /small; cat /small/a") == "a\nold\n"
+    fleet.shell("mkdir /parts; cp /bin/bash /parts/a; tar cf /a.tar -C /parts a")
+    tasks = [
+        {"copy": "src=big dest=/small/a unsafe_writes=yes"},
+        {"copy": "src=/bin/bash remote_src=yes dest=/small/a unsafe_writes=yes"},
+        {"lineinfile": {"path": "/small/a", "line": "{{ 'x' * 100000 }}", "backup": True}},
+        {"assemble": "src=/parts dest=/small/a"},
+        {"get_url": "url=file:///bin/bash dest=/small/a force=yes"},
+        {"unarchive": "src=/a.tar dest=/small remote_src=yes"},
+        {"archive": "path=/parts dest=/small/a"},
+    ]
+    for result in outcomes(project, tasks, on=fleet):
+        assert result["failed"] and "No space left" in result["msg"], result
+    assert fleet.shell("ls -A /small; cat /small/a") == "a\nold\n"
 
 
 @as_root

@@ -32,6 +32,9 @@ static bool check(const Writer *writer, la_ssize_t status, Error *err) {
     if (status >= 0 || status == ARCHIVE_WARN)
         return deadline_check(0, err);
     const char *cause = libarchive.error_string(writer->handle);
+    /* This is all that it says of a failed write(). */
+    if (str_is(str_from(cause), "Write error"))
+        return fail_errno(err, "cannot write the archive");
     return fail(err, "cannot write the archive: %s", cause ? cause : "libarchive gives no reason");
 }
 

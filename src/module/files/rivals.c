@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-static const double TURN_SECONDS = 2, RETRY_SECONDS = 0.002;
+static const double TURN_SECONDS = 10, RETRY_SECONDS = 0.002;
 
 int folder_take_turn(int start, const char *path) {
     SCRATCH(scratch);

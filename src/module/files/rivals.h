@@ -6,7 +6,7 @@
 #include "module/files/state.h"
 
 /* Keeps other agents from that last look and write until the result is closed. Any user can lock a
- * folder, so after a short wait it gives -1 and the work goes on. */
+ * folder, so after some seconds it gives -1 and the work goes on. */
 int folder_take_turn(int start, const char *path);
 MUST_USE bool text_check_unchanged(Str now, Str read, const char *name, Error *err);
 /* Passes if `read` is absent. */
