@@ -13,11 +13,6 @@ const ArgSpec access_args[] = {
     {0},
 };
 
-static bool is_web_url(const char *url) {
-    return str_starts_with(str_from(url), S("http://")) ||
-           str_starts_with(str_from(url), S("https://"));
-}
-
 static bool locate(Job *job, const char *repository, const char **url, Error *err) {
     size_t start = strcspn(repository, ":/");
     Str scheme = {repository, start}, rest = str_from(repository + start);
@@ -64,7 +59,7 @@ bool access_open(Job *job, const AccessArgs *args, Access *access, Error *err) {
                  git_ssh_setting(arena, NULL, job_path(job, args->ssh_key_file)));
     if (!locate(job, args->repository, &access->url, err))
         return false;
-    if (is_web_url(access->url))
+    if (http_is_web_url(access->url))
         return add_credentials(access, args, err);
     return (!args->username && !args->password) ||
            fail(err, "username and password are for an http or https repository");
