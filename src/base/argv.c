@@ -49,6 +49,11 @@ static StrList words_of(const Argv *argv) {
     return words;
 }
 
+void argv_add_joined(Argv *argv, const char *option, const char *value) {
+    if (value && *value)
+        argv_add(argv, str_format(argv->arena, "%s=%s", option, value).ptr);
+}
+
 Str argv_join(const Argv *argv) {
     return str_join(argv->arena, words_of(argv), S(" "));
 }

@@ -22,6 +22,8 @@ MUST_USE bool argv_add_split(Argv *argv, const char *text, Error *err);
 void argv_add_if(Argv *argv, bool wanted, const char *word);
 /* Adds both words, or neither if `value` is NULL. */
 void argv_add_option(Argv *argv, const char *option, const char *value);
+/* Adds OPTION=VALUE, so that a value cannot pass for an option. Nothing if it is NULL or empty. */
+void argv_add_joined(Argv *argv, const char *option, const char *value);
 /* The words with spaces between them and no quotes, for people to read. */
 Str argv_join(const Argv *argv);
 /* The command as a person would type it into a shell. */

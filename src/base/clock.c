@@ -12,6 +12,10 @@ double monotonic_seconds(void) {
     return seconds_on(CLOCK_MONOTONIC);
 }
 
+double coarse_seconds(void) {
+    return seconds_on(CLOCK_MONOTONIC_COARSE);
+}
+
 double processor_seconds(void) {
     return seconds_on(CLOCK_THREAD_CPUTIME_ID);
 }

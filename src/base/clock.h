@@ -5,6 +5,8 @@
 
 /* Seconds on a clock that never steps back. */
 double monotonic_seconds(void);
+/* The same to within some milliseconds, and much cheaper. */
+double coarse_seconds(void);
 /* Seconds that the calling thread has run. */
 double processor_seconds(void);
 /* Milliseconds since 1970. */

@@ -119,6 +119,13 @@ void percent_encode(Buf *out, Str text, bool in_query) {
             out->ptr[i] = '+';
 }
 
+void query_add(Buf *url, const char *name, Str value) {
+    if (!value.ptr)
+        return;
+    buf_format(url, "%c%s=", str_has_byte(buf_str(url), '?') ? '&' : '?', name);
+    percent_encode_except(url, value, S(""));
+}
+
 bool percent_decode(Buf *out, Str text) {
     bool well_formed = true;
     while (text.len) {

@@ -14,6 +14,8 @@ Str base64_encode_lines(Arena *arena, Str data, const char *line_end);
 MUST_USE bool base64_decode(Arena *arena, Str text, Str *data);
 /* Escapes text for the path of a URL, or for a name or a value in its query. */
 void percent_encode(Buf *out, Str text, bool in_query);
+/* Adds to the query of a URL or a path, unless `value` is absent. */
+void query_add(Buf *url, const char *name, Str value);
 /* Escapes all but ASCII letters, digits, "_.-~" and the bytes of `kept`. */
 void percent_encode_except(Buf *out, Str text, Str kept);
 /* A malformed escape stays as it is written, and makes the result false. */

@@ -39,8 +39,6 @@ MUST_USE bool kube_pause(double seconds, double deadline, Error *err);
 
 /* Adds "/api/v1" or "/apis/GROUP/VERSION". */
 MUST_USE bool kube_add_api(Buf *path, Str api_version, Error *err);
-/* Adds to a path's query, unless `value` is NULL. */
-void kube_add_parameter(Buf *path, const char *name, const char *value);
 /* Adds the path of the target's collection, with a query that selects the target's objects. */
 MUST_USE bool kube_add_selection(Buf *path, const KubeTarget *target, Error *err);
 MUST_USE bool kube_add_object(Buf *path, const KubeTarget *target, Error *err);

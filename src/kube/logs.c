@@ -1,6 +1,8 @@
 /* A container's log, line by line, across cut connections. */
 #include "kube/client.h"
 
+#include "base/encoding.h"
+
 #include <ctype.h>
 
 enum { LINE_LIMIT = 16 << 20, SECONDS_LENGTH = sizeof "2006-01-02T15:04:05" - 1 };
@@ -46,15 +48,14 @@ bool kube_follow_log(Kube *kube, KubeTarget pod, KubeLog *log, Error *err) {
     pod.subresource = "log";
     if (!kube_add_object(&path, &pod, err))
         return false;
-    kube_add_parameter(&path, "container", log->container);
-    kube_add_parameter(&path, "follow", "true");
-    kube_add_parameter(&path, "timestamps", "true");
+    query_add(&path, "container", str_from(log->container));
+    query_add(&path, "follow", S("true"));
+    query_add(&path, "timestamps", S("true"));
     if (*log->last_time) {
         Str time = str_from(log->last_time), zone = str_skip(time, SECONDS_LENGTH + 1);
         str_take_while(&zone, isdigit);
-        kube_add_parameter(
-            &path, "sinceTime",
-            str_format(arena, "%.*s%.*s", SECONDS_LENGTH, time.ptr, STR_ARG(zone)).ptr);
+        query_add(&path, "sinceTime",
+                  str_format(arena, "%.*s%.*s", SECONDS_LENGTH, time.ptr, STR_ARG(zone)));
     }
     KubeRequest request = {
         .path = buf_str(&path).ptr, .accept = "*/*", .stream = {take_bytes, &reading}};

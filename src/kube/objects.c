@@ -1,6 +1,8 @@
 /* Reading and writing objects. */
 #include "kube/client.h"
 
+#include "base/encoding.h"
+
 #define PAGE_SIZE "500"
 
 enum { LIST_RESTART_LIMIT = 3, LIST_OBJECT_LIMIT = 1000 * 1000 };
@@ -70,8 +72,8 @@ bool kube_turn_page(Arena *arena, Kube *kube, const KubeTarget *target, double d
     page->status = 0;
     if (!kube_add_selection(&path, target, err))
         return false;
-    kube_add_parameter(&path, "limit", PAGE_SIZE);
-    kube_add_parameter(&path, "continue", page->next);
+    query_add(&path, "limit", str_from(PAGE_SIZE));
+    query_add(&path, "continue", str_from(page->next));
     KubeRequest request = {.path = buf_str(&path).ptr, .deadline = deadline};
     KubeResponse response;
     bool listed = kube_send(arena, kube, &request, &response, err);
@@ -137,11 +139,11 @@ bool kube_write(Arena *arena, Kube *kube, const KubeTarget *target, const KubeWr
     if (!kube_add_object(&path, &place, err))
         return false;
     if (write->verb != KUBE_DELETE) {
-        kube_add_parameter(&path, "fieldManager", write->manager ? write->manager : "muster");
-        kube_add_parameter(&path, "fieldValidation", "Strict");
+        query_add(&path, "fieldManager", str_from(write->manager ? write->manager : "muster"));
+        query_add(&path, "fieldValidation", S("Strict"));
     }
-    kube_add_parameter(&path, "dryRun", write->dry_run ? "All" : NULL);
-    kube_add_parameter(&path, "force", write->verb == KUBE_APPLY && write->force ? "true" : NULL);
+    query_add(&path, "dryRun", str_from(write->dry_run ? "All" : NULL));
+    query_add(&path, "force", str_from(write->verb == KUBE_APPLY && write->force ? "true" : NULL));
 
     KubeRequest request = forms[write->verb];
     request.path = buf_str(&path).ptr;

@@ -22,13 +22,6 @@ bool kube_add_api(Buf *path, Str api_version, Error *err) {
            fail(err, "'%.*s' is not a valid apiVersion", STR_ARG(api_version));
 }
 
-void kube_add_parameter(Buf *path, const char *name, const char *value) {
-    if (!value)
-        return;
-    buf_format(path, "%c%s=", str_has_byte(buf_str(path), '?') ? '&' : '?', name);
-    percent_encode(path, str_from(value), true);
-}
-
 static bool add_collection(Buf *path, const KubeTarget *target, Error *err) {
     if (!kube_add_api(path, str_from(kube_api_version(path->arena, &target->kind)), err))
         return false;
@@ -61,8 +54,8 @@ static const char *field_selector(Arena *arena, const KubeTarget *target) {
 bool kube_add_selection(Buf *path, const KubeTarget *target, Error *err) {
     if (!add_collection(path, target, err))
         return false;
-    kube_add_parameter(path, "labelSelector", target->labels);
-    kube_add_parameter(path, "fieldSelector", field_selector(path->arena, target));
+    query_add(path, "labelSelector", str_from(target->labels));
+    query_add(path, "fieldSelector", str_from(field_selector(path->arena, target)));
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* List, then watch from the list's version, and recover from whatever ends that. */
+#include "base/encoding.h"
 #include "base/interrupt.h"
 #include "http/retry.h"
 #include "kube/client.h"
@@ -219,10 +220,10 @@ static bool watch_round(Round *round) {
     Buf path = {.arena = arena};
     if (!kube_add_selection(&path, watch->target, &round->problem))
         return false;
-    kube_add_parameter(&path, "watch", "true");
-    kube_add_parameter(&path, "allowWatchBookmarks", "true");
-    kube_add_parameter(&path, "timeoutSeconds", str_format(arena, "%d", ROUND_SECONDS).ptr);
-    kube_add_parameter(&path, "resourceVersion", watch->version);
+    query_add(&path, "watch", S("true"));
+    query_add(&path, "allowWatchBookmarks", S("true"));
+    query_add(&path, "timeoutSeconds", str_format(arena, "%d", ROUND_SECONDS));
+    query_add(&path, "resourceVersion", str_from(watch->version));
     KubeRequest request = {.path = buf_str(&path).ptr,
                            .stream = {take_bytes, round},
                            .deadline = watch->watcher->deadline,

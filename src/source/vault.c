@@ -2,6 +2,7 @@
  * and the padded text under AES-256-CTR. PBKDF2 makes the keys from the password and the salt. */
 #include "source/vault.h"
 
+#include "base/cipher.h"
 #include "base/encoding.h"
 #include "base/space.h"
 #include "base/utf8.h"
@@ -14,7 +15,13 @@
 
 #define MAGIC "$ANSIBLE_VAULT"
 
-enum { KEY_SIZE = 32, BLOCK_SIZE = 16, SALT_SIZE = 32, KEY_ROUNDS = 10000, LINE_WIDTH = 80 };
+enum {
+    KEY_SIZE = CIPHER_KEY_SIZE,
+    BLOCK_SIZE = CIPHER_BLOCK_SIZE,
+    SALT_SIZE = 32,
+    KEY_ROUNDS = 10000,
+    LINE_WIDTH = 80
+};
 
 SETTING(setting_salt) = {
     .name = "VAULT_ENCRYPT_SALT",
@@ -80,19 +87,6 @@ static bool derive_keys(Arena *arena, Str password, Str salt, Keys *keys, Error 
     return true;
 }
 
-/* In counter mode, encrypting and decrypting are the same. */
-static bool apply_cipher(const Keys *keys, Str input, Buf *output, Error *err) {
-    EVP_CIPHER_CTX *context = EVP_CIPHER_CTX_new();
-    int length = 0;
-    bool applied = context &&
-                   EVP_EncryptInit(context, EVP_aes_256_ctr(), keys->cipher, keys->counter) &&
-                   EVP_EncryptUpdate(context, (uint8_t *)buf_reserve(output, input.len), &length,
-                                     (const uint8_t *)input.ptr, (int)input.len);
-    EVP_CIPHER_CTX_free(context);
-    output->len += (size_t)length;
-    return applied || fail_crypto(err);
-}
-
 static bool sign(Arena *arena, const Keys *keys, Str ciphertext, Str *signature, Error *err) {
     uint8_t *digest = arena_bytes(arena, KEY_SIZE);
     *signature = (Str){(const char *)digest, KEY_SIZE};
@@ -141,9 +135,9 @@ bool vault_encrypt(Arena *arena, Str plain, VaultSecret secret, Str salt, Str *v
 
     Keys keys;
     Envelope envelope = {.id = secret.id, .salt = salt};
-    if (!derive_keys(scratch, secret.password, salt, &keys, err) ||
-        !apply_cipher(&keys, buf_str(&padded), &ciphertext, err))
+    if (!derive_keys(scratch, secret.password, salt, &keys, err))
         return false;
+    cipher_apply(&ciphertext, keys.cipher, keys.counter, buf_str(&padded));
     envelope.ciphertext = buf_str(&ciphertext);
     if (!sign(scratch, &keys, envelope.ciphertext, &envelope.signature, err))
         return false;
@@ -209,7 +203,8 @@ static bool try_password(Arena *scratch, const Envelope *envelope, Str password,
         return false;
     if (CRYPTO_memcmp(signature.ptr, envelope->signature.ptr, KEY_SIZE) != 0)
         return true;
-    return apply_cipher(&keys, envelope->ciphertext, plain, err) && remove_padding(plain, err);
+    cipher_apply(plain, keys.cipher, keys.counter, envelope->ciphertext);
+    return remove_padding(plain, err);
 }
 
 /* Ansible keeps the mark, so vaults exist that open only with it. */

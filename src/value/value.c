@@ -49,8 +49,12 @@ Value *value_string(Arena *arena, Str text) {
     return value_borrow(arena, str_copy(arena, text));
 }
 
+const Value *value_string_or_null(Arena *arena, Str text) {
+    return text.ptr ? value_string(arena, text) : &value_null;
+}
+
 const Value *value_c_string(Arena *arena, const char *text) {
-    return text ? value_string(arena, str_from(text)) : &value_null;
+    return value_string_or_null(arena, str_from(text));
 }
 
 Value *value_format(Arena *arena, const char *format, ...) {

@@ -98,7 +98,8 @@ Value *value_float(Arena *arena, double real);
 Value *value_string(Arena *arena, Str text);
 /* Does not copy: `text` is NUL-terminated and lives as long as the value. */
 Value *value_borrow(Arena *arena, Str text);
-/* Copies the text; NULL gives null. */
+/* These copy the text; an absent one gives null. */
+const Value *value_string_or_null(Arena *arena, Str text);
 const Value *value_c_string(Arena *arena, const char *text);
 PRINTF_LIKE(2) Value *value_format(Arena *arena, const char *format, ...);
 /* Marks a new string as its author's text, and as a template if it has Jinja's delimiters. */

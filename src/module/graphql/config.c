@@ -71,15 +71,11 @@ static bool read_keys(Arena *arena, const GraphqlConfig *args, KeyReports *keys,
     return true;
 }
 
-static const Value *text_or_null(Arena *arena, Str text) {
-    return text.ptr ? value_string(arena, text) : &value_null;
-}
-
 static void describe_key(Arena *arena, const KeyReport *key, Value *result) {
     static const char *const actions[] = {"none", "create", "update", "delete", "recreate"};
     map_set(arena, result, "name", value_string(arena, key->wanted.name));
-    map_set(arena, result, "value", text_or_null(arena, key->after.text));
-    map_set(arena, result, "old_value", text_or_null(arena, key->before.text));
+    map_set(arena, result, "value", value_string_or_null(arena, key->after.text));
+    map_set(arena, result, "old_value", value_string_or_null(arena, key->before.text));
     map_set(arena, result, "type", key->after.type_name ? key->after.type_name : &value_null);
     map_set(arena, result, "action", value_c_string(arena, actions[key->change.kind]));
 }

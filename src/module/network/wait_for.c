@@ -31,20 +31,16 @@ static bool wants_gone(const WaitFor *args) {
     return args->state == STATE_ABSENT || args->state == STATE_STOPPED;
 }
 
-static const Value *group_value(Arena *arena, Str group) {
-    return group.ptr ? value_string(arena, group) : &value_null;
-}
-
 static void report_match(const Wait *wait, const Match *match) {
     Arena *arena = wait->task->arena;
     Value *groups = list_new(arena), *named = map_new(arena);
     for (size_t i = 1; i < match->group_count; i++)
-        list_push(arena, groups, group_value(arena, match->groups[i]));
+        list_push(arena, groups, value_string_or_null(arena, match->groups[i]));
     for (Str rest = wait->args->search_regex, name;
          str_cut(rest, S("(?P<"), &name, &rest) && str_cut(rest, S(">"), &name, &rest);) {
         int number = regex_group_number(wait->regex, name);
         if (number > 0)
-            map_set_str(arena, named, name, group_value(arena, match->groups[number]));
+            map_set_str(arena, named, name, value_string_or_null(arena, match->groups[number]));
     }
     task_set(wait->task, "match_groups", groups);
     task_set(wait->task, "match_groupdict", named);

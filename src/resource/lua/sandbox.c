@@ -1,24 +1,19 @@
 /* The limits on a script's time, memory and stack. */
 #include "resource/lua/sandbox.h"
 
+#include "base/clock.h"
+
 #include <luajit-2.1/luajit.h>
-#include <time.h>
 
 enum { INSTRUCTIONS_PER_CHECK = 100, STACK_LIMIT = 1 << 20 };
-
-static double seconds_on(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 /* The limit is on processor time, so that a busy machine fails no script. That clock costs a system
  * call, and the cheapest one there is says when it is worth reading. */
 static bool is_out_of_time(Sandbox *sandbox) {
-    double now = seconds_on(CLOCK_MONOTONIC_COARSE);
+    double now = coarse_seconds();
     if (now < sandbox->earliest_end)
         return false;
-    double left = sandbox->processor_deadline - seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    double left = sandbox->processor_deadline - processor_seconds();
     sandbox->earliest_end = now + left;
     return left <= 0;
 }
@@ -117,7 +112,7 @@ bool sandbox_run(Sandbox *sandbox, lua_CFunction body, void *context, Str *messa
         return false;
     sandbox->allocate = lua_getallocf(lender, &sandbox->heap);
     sandbox->blocks = (Block){&sandbox->blocks, &sandbox->blocks};
-    sandbox->processor_deadline = seconds_on(CLOCK_THREAD_CPUTIME_ID) + SCRIPT_SECONDS_LIMIT;
+    sandbox->processor_deadline = processor_seconds() + SCRIPT_SECONDS_LIMIT;
     sandbox->stack_start = (uintptr_t)__builtin_frame_address(0);
     bool finished = run_until_stopped(sandbox, body, context, message);
     while (sandbox->blocks.next != &sandbox->blocks)

@@ -74,13 +74,6 @@ Buf address_of_plan(Arena *arena, Str name, const char *rest) {
     return path;
 }
 
-void address_add_query(Buf *path, const char *name, Str value) {
-    if (!value.ptr)
-        return;
-    buf_format(path, "%c%s=", str_has_byte(buf_str(path), '?') ? '&' : '?', name);
-    percent_encode_except(path, value, S(""));
-}
-
 HttpRequest remote_request(Arena *arena, const Remote *remote, Str path) {
     HttpRequest request = remote->basis;
     request.url = str_format(arena, "%s/api/v1%s", remote->url.ptr, path.ptr).ptr;

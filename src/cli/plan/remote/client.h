@@ -17,8 +17,6 @@ MUST_USE bool remote_connect(Remote *remote, Error *err);
 /* Paths to which a query may be added. The second is "/plans/NAME", followed by `rest`. */
 Buf address_fixed(Arena *arena, const char *text);
 Buf address_of_plan(Arena *arena, Str name, const char *rest);
-/* Nothing if the value is absent. */
-void address_add_query(Buf *path, const char *name, Str value);
 
 /* `path` follows /api/v1. */
 HttpRequest remote_request(Arena *arena, const Remote *remote, Str path);

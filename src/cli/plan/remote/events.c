@@ -1,5 +1,6 @@
 #include "cli/plan/remote/events.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/thread.h"
@@ -121,7 +122,7 @@ static bool listen_once(Subscription *subscription, Str path, Error *err) {
     Buf resumed = {.arena = scratch};
     buf_add(&resumed, path);
     if (subscription->last_id.len)
-        address_add_query(&resumed, "after", buf_str(&subscription->last_id));
+        query_add(&resumed, "after", buf_str(&subscription->last_id));
     Download download = {scratch, remote_request(scratch, subscription->remote, buf_str(&resumed)),
                          .err = {.arena = scratch}};
     download.request.stream = (HttpStream){pass_on, &download};

@@ -1,5 +1,6 @@
 #include "cli/plan/remote/follow.h"
 
+#include "base/encoding.h"
 #include "cli/plan/remote/decode.h"
 #include "cli/plan/remote/events.h"
 
@@ -229,7 +230,7 @@ bool remote_follow(Remote *remote, const Value *accepted, Delivery delivery, Pla
                          value_truthy(map_get(accepted, "joined")),
                          .message = {.arena = arena}};
     Buf path = address_of_plan(arena, decode_text(accepted, "name"), "/events");
-    address_add_query(&path, "logs", delivery.wants_logs ? S("true") : S("permitted"));
+    query_add(&path, "logs", delivery.wants_logs ? S("true") : S("permitted"));
     bool ended =
         remote_subscribe(remote, path, decode_text(accepted, "after"), &follower.subscriber, err);
     *outcome = follower.outcome;

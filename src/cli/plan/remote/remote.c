@@ -1,4 +1,5 @@
 /* The service of a server. */
+#include "base/encoding.h"
 #include "base/shell.h"
 #include "cli/plan/remote/decode.h"
 #include "cli/plan/remote/events.h"
@@ -20,9 +21,9 @@ static bool read_page(Remote *remote, Arena *arena, Str path, Buf *cursor, const
                       Error *err) {
     Buf address = address_fixed(arena, path.ptr);
     const Value *page;
-    address_add_query(&address, "limit", LARGEST_PAGE);
+    query_add(&address, "limit", LARGEST_PAGE);
     if (cursor->len)
-        address_add_query(&address, "cursor", buf_str(cursor));
+        query_add(&address, "cursor", buf_str(cursor));
     if (!remote_call(remote, arena, "GET", address, NULL, &page, err))
         return false;
     cursor->len = 0;
@@ -75,7 +76,7 @@ static double log_rest(UNUSED Subscriber *subscriber) {
 static bool show_log_pages(Remote *remote, const LogQuery *query, int64_t *last_id, Error *err) {
     Buf path = address_of_plan(remote->arena, query->plan, "/logs");
     Buf cursor = {.arena = remote->arena};
-    address_add_query(&path, "action", query->action);
+    query_add(&path, "action", query->action);
     do {
         SCRATCH(scratch);
         const Value *items;
@@ -96,7 +97,7 @@ static bool remote_read_log(Service *service, const LogQuery *query, Error *err)
     LogFollower follower = {{log_receive, log_rest}, query};
     Buf path = address_of_plan(remote->arena, query->plan, "/logs/events?until=finished");
     int64_t last_id = 0;
-    address_add_query(&path, "action", query->action);
+    query_add(&path, "action", query->action);
     return show_log_pages(remote, query, &last_id, err) &&
            (!query->follow ||
             remote_subscribe(remote, path, str_format(remote->arena, "%" PRId64, last_id),
@@ -139,7 +140,7 @@ static bool remote_read_audit(Service *service, Arena *arena, Str plan, int64_t 
                               AuditEntries *page, Error *err) {
     Buf path = address_fixed(arena, "/audit?order=asc"), cursor = {.arena = arena};
     const Value *items;
-    address_add_query(&path, "plan", plan);
+    query_add(&path, "plan", plan);
     buf_format(&cursor, "%" PRId64, after);
     *page = (AuditEntries){0};
     if (!read_page((Remote *)service, arena, buf_str(&path), &cursor, &items, err))
@@ -153,7 +154,7 @@ static bool remote_verify_audit(Service *service, Str anchor, AuditEntry *last, 
     Remote *remote = (Remote *)service;
     Buf path = address_fixed(remote->arena, "/audit/verify");
     const Value *verdict;
-    address_add_query(&path, "anchor", anchor);
+    query_add(&path, "anchor", anchor);
     if (!remote_call(remote, remote->arena, "GET", path, NULL, &verdict, err))
         return false;
     *last =

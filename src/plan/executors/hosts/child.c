@@ -24,11 +24,6 @@ const ArgSpec hosts_args[] = {
     {0},
 };
 
-void child_add_option(Argv *argv, const char *option, const char *value) {
-    if (arg_is_given(value))
-        argv_add(argv, str_format(argv->arena, "%s=%s", option, value).ptr);
-}
-
 /* As with -i, text that has a comma is a list of hosts. */
 static StrList inventory_sources(Job *job, const HostsArgs *args) {
     const Value *given = list_wrap(job->arena, args->inventory);
@@ -49,13 +44,13 @@ Child child_command(Job *job, const char *command, const HostsArgs *args, bool o
     StrList sources = inventory_sources(job, args);
     argv_add_if(&argv, only_checks, "--check");
     for (size_t i = 0; i < sources.count; i++)
-        child_add_option(&argv, "--inventory", sources.items[i].ptr);
-    child_add_option(&argv, "--limit", args->limit);
-    child_add_option(&argv, "--user", args->user);
-    child_add_option(&argv, "--connection", args->connection);
-    child_add_option(&argv, "--vault-password-file", args->vault_password_file);
+        argv_add_joined(&argv, "--inventory", sources.items[i].ptr);
+    argv_add_joined(&argv, "--limit", args->limit);
+    argv_add_joined(&argv, "--user", args->user);
+    argv_add_joined(&argv, "--connection", args->connection);
+    argv_add_joined(&argv, "--vault-password-file", args->vault_password_file);
     if (args->become != MAYBE_UNSET)
-        child_add_option(&argv, "--become", args->become == MAYBE_YES ? "true" : "false");
+        argv_add_joined(&argv, "--become", args->become == MAYBE_YES ? "true" : "false");
     return (Child){argv, only_checks};
 }
 
@@ -88,7 +83,7 @@ bool child_run(Job *job, const Child *child, const char *const *env, const Value
         !grid_reader_start(&reader, job, err))
         return false;
     Argv argv = argv_new(job->arena, child->argv.items[0], child->argv.items[1]);
-    child_add_option(&argv, "--grid", reader.path);
+    argv_add_joined(&argv, "--grid", reader.path);
     argv_add_words(&argv, child->argv.items + 2);
     return job_try(
         job, (Program){.argv = argv.items, .env = environment.items, .input = buf_str(&input)},

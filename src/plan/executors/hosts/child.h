@@ -21,8 +21,6 @@ typedef struct {
 
 /* `muster COMMAND` with the options for these arguments. */
 Child child_command(Job *job, const char *command, const HostsArgs *args, bool only_checks);
-/* In one word, so that a value cannot pass for an option. Nothing if it is NULL or empty. */
-void child_add_option(Argv *argv, const char *option, const char *value);
 /* The variables go by standard input, as data that is never a template. The grid of the run is
  * published, unless it is a check that follows an earlier success. */
 MUST_USE bool child_run(Job *job, const Child *child, const char *const *env, const Value *vars,

@@ -75,8 +75,8 @@ static bool run_module(Job *job, const ModuleArgs *args, bool only_checks, Outco
     if (!json_write(&text, named, &(JsonStyle){0}, err))
         return false;
     Child child = child_command(job, "adhoc", &args->reach, only_checks);
-    child_add_option(&child.argv, "--module-name", args->module);
-    child_add_option(&child.argv, "--args", buf_str(&text).ptr);
+    argv_add_joined(&child.argv, "--module-name", args->module);
+    argv_add_joined(&child.argv, "--args", buf_str(&text).ptr);
     argv_add(&child.argv, "--output=json", "--", args->hosts);
     return child_run(job, &child, WORDS("MUSTER_DIALECT=ansible"), vars, JOB_ASKS_QUIETLY, outcome,
                      err);

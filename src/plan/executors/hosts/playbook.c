@@ -44,11 +44,11 @@ static Recap read_recap(Arena *arena, Str output) {
 static bool play(Job *job, const PlaybookArgs *args, bool only_checks, Outcome *outcome,
                  Recap *recap, Error *err) {
     Child child = child_command(job, "play", &args->hosts, only_checks);
-    child_add_option(&child.argv, "--tags", str_join(job->arena, args->tags, S(",")).ptr);
-    child_add_option(&child.argv, "--skip-tags", str_join(job->arena, args->skip_tags, S(",")).ptr);
+    argv_add_joined(&child.argv, "--tags", str_join(job->arena, args->tags, S(",")).ptr);
+    argv_add_joined(&child.argv, "--skip-tags", str_join(job->arena, args->skip_tags, S(",")).ptr);
     if (job->shard_count)
-        child_add_option(&child.argv, "--shard",
-                         str_format(job->arena, "%zu/%zu", job->shard + 1, job->shard_count).ptr);
+        argv_add_joined(&child.argv, "--shard",
+                        str_format(job->arena, "%zu/%zu", job->shard + 1, job->shard_count).ptr);
     argv_add(&child.argv, "--output=default", job_path(job, args->playbook));
     const char *const *changes_only =
         WORDS("ANSIBLE_DISPLAY_OK_HOSTS=0", "ANSIBLE_DISPLAY_SKIPPED_HOSTS=0");

@@ -7,19 +7,14 @@
 #include <stdlib.h>
 
 /* As one word, so that no value is taken for an option. */
-static void add_option(Argv *command, const char *option, const char *value) {
-    if (arg_is_given(value))
-        argv_add(command, str_format(command->arena, "%s=%s", option, value).ptr);
-}
-
 static void add_shared_options(const Build *build, Argv *command, const char *destination_option) {
     for (size_t i = 0; i < build->destinations.count; i++)
-        add_option(command, destination_option, build->destinations.items[i].image.text);
+        argv_add_joined(command, destination_option, build->destinations.items[i].image.text);
     for (size_t i = 0; i < build->arguments.count; i++)
-        add_option(command, "--build-arg", build->arguments.items[i].ptr);
+        argv_add_joined(command, "--build-arg", build->arguments.items[i].ptr);
     for (size_t i = 0; i < build->labels.count; i++)
-        add_option(command, "--label", build->labels.items[i].ptr);
-    add_option(command, "--target", build->args->target);
+        argv_add_joined(command, "--label", build->labels.items[i].ptr);
+    argv_add_joined(command, "--target", build->args->target);
 }
 
 /* For buildah and buildx, which both take docker's flags. */
@@ -31,12 +26,12 @@ static bool run_docker_build(const Build *build, Argv command, Error *err) {
         str_cut(build->secrets.items[i], S("="), &name, &secret);
         job_hide(build->job, secret);
         argv_add(&environment, str_format(arena, "MUSTER_SECRET_%zu=%s", i, secret.ptr).ptr);
-        add_option(&command, "--secret",
-                   str_format(arena, "id=%.*s,env=MUSTER_SECRET_%zu", STR_ARG(name), i).ptr);
+        argv_add_joined(&command, "--secret",
+                        str_format(arena, "id=%.*s,env=MUSTER_SECRET_%zu", STR_ARG(name), i).ptr);
     }
     add_shared_options(build, &command, "--tag");
-    add_option(&command, "--file", build->files.dockerfile);
-    add_option(&command, "--platform", build->args->platform);
+    argv_add_joined(&command, "--file", build->files.dockerfile);
+    argv_add_joined(&command, "--platform", build->args->platform);
     argv_add_if(&command, build->args->cache == MAYBE_NO, "--no-cache");
     argv_add(&command, build->files.context);
     return job_run(build->job, (Program){command.items, environment.items}, JOB_LOGS_OUTPUT, NULL,
@@ -78,7 +73,7 @@ static bool allow_insecure_pulls(const Build *build, Argv *command, Error *err) 
     }
     if (text.len == own_length)
         return true;
-    add_option(command, "--registries-conf", path);
+    argv_add_joined(command, "--registries-conf", path);
     return file_publish(path, buf_str(&text), 0600, err);
 }
 
@@ -86,7 +81,7 @@ static bool push_with_buildah(const Build *build, Str image, Destination *destin
     Arena *arena = build->job->arena;
     const char *result = path_join(arena, build->workshop, "digest");
     Argv command = argv_new(arena, "buildah", "push");
-    add_option(&command, "--digestfile", result);
+    argv_add_joined(&command, "--digestfile", result);
     argv_add_if(&command, destination->is_insecure, "--tls-verify=false");
     argv_add(&command, str_to_c(arena, image),
              str_format(arena, "docker://%s", destination->image.text).ptr);
@@ -101,8 +96,8 @@ static bool run_buildah(Build *build, Error *err) {
     const char *result = path_join(arena, build->workshop, "image");
     /* The OCI format would drop HEALTHCHECK and SHELL, which the other back ends keep. */
     Argv command = argv_new(arena, "buildah", "build", "--format=docker");
-    add_option(&command, "--iidfile", result);
-    add_option(&command, "--ignorefile", build->files.ignore_file);
+    argv_add_joined(&command, "--iidfile", result);
+    argv_add_joined(&command, "--ignorefile", build->files.ignore_file);
     argv_add_if(&command, build->args->cache == MAYBE_YES, "--layers");
     if (!allow_insecure_pulls(build, &command, err) || !run_docker_build(build, command, err))
         return false;
@@ -117,7 +112,7 @@ static bool run_buildx(Build *build, Error *err) {
     Arena *arena = build->job->arena;
     const char *result = path_join(arena, build->workshop, "metadata.json");
     Argv command = argv_new(arena, "docker", "buildx", "build", "--progress=plain");
-    add_option(&command, "--metadata-file", result);
+    argv_add_joined(&command, "--metadata-file", result);
     /* Docker allows plain HTTP on loopback by itself. */
     argv_add(&command, build->args->insecure
                            ? "--output=type=image,push=true,registry.insecure=true"
@@ -135,19 +130,19 @@ static bool run_kaniko(Build *build, Error *err) {
     Arena *arena = build->job->arena;
     const char *result = path_join(arena, build->workshop, "digest");
     Argv command = argv_new(arena, process_find(arena, "kaniko") ? "kaniko" : "/kaniko/executor");
-    add_option(&command, "--context", str_format(arena, "dir://%s", build->files.context).ptr);
-    add_option(&command, "--dockerfile", build->files.dockerfile);
-    add_option(&command, "--digest-file", result);
+    argv_add_joined(&command, "--context", str_format(arena, "dir://%s", build->files.context).ptr);
+    argv_add_joined(&command, "--dockerfile", build->files.dockerfile);
+    argv_add_joined(&command, "--digest-file", result);
     /* kaniko builds in the root folder, and empties that between stages. */
-    add_option(&command, "--ignore-path", build->workshop);
-    add_option(&command, "--custom-platform", build->args->platform);
+    argv_add_joined(&command, "--ignore-path", build->workshop);
+    argv_add_joined(&command, "--custom-platform", build->args->platform);
     argv_add_if(&command, build->args->cache == MAYBE_YES, "--cache=true");
     add_shared_options(build, &command, "--destination");
     for (size_t i = 0; i < build->destinations.count; i++) {
         const Destination *destination = &build->destinations.items[i];
         const char *registry = destination->is_insecure ? destination->image.registry : NULL;
-        add_option(&command, "--insecure-registry", registry);
-        add_option(&command, "--skip-tls-verify-registry", registry);
+        argv_add_joined(&command, "--insecure-registry", registry);
+        argv_add_joined(&command, "--skip-tls-verify-registry", registry);
     }
     if (!job_run(build->job, (Program){command.items}, JOB_LOGS_OUTPUT, NULL, err))
         return fail_context(err, "kaniko");

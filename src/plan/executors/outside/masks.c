@@ -1,24 +1,16 @@
 #include "plan/executors/outside/masks.h"
 
 #include "access/signature.h"
+#include "base/cipher.h"
 #include "base/encoding.h"
-
-#include <openssl/evp.h>
-#include <stdlib.h>
 
 /* It is its own inverse. A key encrypts one text, so the counter may start at zero. */
 static Str apply_cipher(Arena *arena, Str key, Str text) {
-    static const unsigned char counter[EVP_MAX_IV_LENGTH];
-    Str derived = signature_compute(arena, key, S("masks"));
-    unsigned char *out = arena_bytes(arena, text.len + 1);
-    int length;
-    EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
-    if (!cipher ||
-        !EVP_EncryptInit(cipher, EVP_aes_256_ctr(), (const unsigned char *)derived.ptr, counter) ||
-        !EVP_EncryptUpdate(cipher, out, &length, (const unsigned char *)text.ptr, (int)text.len))
-        abort(); /* out of memory */
-    EVP_CIPHER_CTX_free(cipher);
-    return (Str){(const char *)out, text.len};
+    static const uint8_t counter[CIPHER_BLOCK_SIZE];
+    Buf out = {.arena = arena};
+    cipher_apply(&out, (const uint8_t *)signature_compute(arena, key, S("masks")).ptr, counter,
+                 text);
+    return buf_str(&out);
 }
 
 static void collect(Arena *arena, Secrets *secrets, const Value *value, StrList *found) {
