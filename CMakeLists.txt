@@ -3,6 +3,7 @@ project(muster C ASM)
 
 option(MUSTER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MUSTER_FUZZ "With clang and MUSTER_SANITIZE: build the libFuzzer targets" OFF)
+set(MUSTER_FUZZ_LEVEL 0 CACHE STRING "How much the fuzz targets are optimised")
 option(MUSTER_WERROR "Make warnings errors" OFF)
 
 set(CMAKE_C_STANDARD 17)
@@ -23,8 +24,7 @@ else()
 endif()
 
 if(MUSTER_FUZZ)
-  # Building takes longer than a short run does, so the optimiser stays off.
-  add_compile_options(-O0 -fsanitize=fuzzer-no-link)
+  add_compile_options(-O${MUSTER_FUZZ_LEVEL} -fsanitize=fuzzer-no-link)
 endif()
 
 # Records register themselves through the linker, so their files are linked as objects.

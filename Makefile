@@ -4,6 +4,8 @@ PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 IMAGE ?= muster:latest
 FUZZ_SECONDS ?= 1
+# For the shortest run, optimising takes longer than it saves.
+FUZZ_LEVEL = $(if $(filter 1,$(FUZZ_SECONDS)),0,1)
 # Tests spend much of their time waiting, so there are more workers than cores.
 WORKERS ?= $(shell echo $$(($$(nproc) * 3 / 2)))
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=ANSIBLE_BIN)
@@ -57,7 +59,7 @@ test-sanitized: test-setup
 	$(call run_tests,$(BUILD)-asan,-k "not aarch64" -m "not plain_only")
 
 fuzzers: test-setup
-	$(call build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DMUSTER_SANITIZE=ON -DMUSTER_FUZZ=ON,fuzzers)
+	$(call build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DMUSTER_SANITIZE=ON -DMUSTER_FUZZ=ON -DMUSTER_FUZZ_LEVEL=$(FUZZ_LEVEL),fuzzers)
 
 fuzz: fuzzers
 	@scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS)

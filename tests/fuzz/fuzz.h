@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 /* The input is not NUL-terminated. False tells libFuzzer that it is not worth keeping. */
-static bool fuzz(Arena *arena, Str input, Error *err);
+static bool fuzz(Arena *, Str, Error *);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     SCRATCH(arena);

@@ -1,4 +1,4 @@
-/* Only parses, since a template that ran could start programs through a lookup. */
+/* Only parses, which reaches far more inputs in a second than jinja_render.c does. */
 #include "fuzz.h"
 #include "template/format.h"
 #include "template/jinja/syntax.h"
