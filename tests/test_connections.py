@@ -1,5 +1,6 @@
 """Logins, become and their faults, over a real sshd as the user `deploy`."""
 
+import json
 import lzma
 import os
 import pty
@@ -174,6 +175,20 @@ def test_password_login_and_key_under_tilde(project, fleet):
     assert PASSWORD not in (project.folder / "seen").read_text()
     wrong = on_h1(project, fleet, "- ping:", *keyless, "-eansible_password=wrong", code=4)
     assert "Permission denied" in wrong.out
+
+
+def test_a_jump_host_is_not_given_the_password(project, fleet):
+    # The same host is the jump, so that it would accept the password if it got it.
+    jump = "-oPubkeyAuthentication=no -oStrictHostKeyChecking=no -oUserKnownHostsFile=/dev/null"
+    proxy = f"ssh {jump} -l deploy -p %p %h touch /tmp/jumped"
+    through = {"ansible_password": PASSWORD, "ansible_ssh_extra_args": f"-oProxyCommand='{proxy}'"}
+    project.write("through.json", json.dumps(through))
+    command = command_line("adhoc", "h1", "-i", fleet.inventory, "-m", "ping", "-e@through.json")
+    done = subprocess.run(
+        command, cwd=project.folder, env=project.env, capture_output=True, start_new_session=True
+    )
+    assert b"no terminal on which to ask" in done.stdout
+    assert "jumped" not in fleet.shell("ls /tmp")
 
 
 def test_unknown_host_keys(project, fleet):

@@ -36,11 +36,19 @@ static bool ask_in_turn(Arena *arena, const char *self, const char *question, St
     return terminal_ask(arena, question, !confirms, answer, err);
 }
 
+static bool asker_owns_password(Arena *arena) {
+    Error unreadable = {.arena = arena};
+    Str words;
+    return file_read(arena, str_format(arena, "/proc/%d/cmdline", getppid()).ptr, &words,
+                     &unreadable) &&
+           str_contains(words, S(ASKPASS_OPTION));
+}
+
 bool askpass_answer(const char *self, const char *question, Error *err) {
     SCRATCH(scratch);
     const char *pipe_path = getenv(ASKPASS_PIPE), *prompt = getenv(ASKPASS_PROMPT);
     bool wants_password = pipe_path && *pipe_path && prompt && strstr(question, prompt) &&
-                          !strstr(question, "(yes/no");
+                          !strstr(question, "(yes/no") && asker_owns_password(scratch);
     Str answer = {0};
     return (wants_password ? take_password(scratch, pipe_path, &answer, err)
                            : ask_in_turn(scratch, self, question, &answer, err)) &&

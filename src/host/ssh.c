@@ -48,9 +48,9 @@ static void add_login(Command *command, const Route *route) {
                         str_from(path_expand_home(arena, login[LOGIN_KEY_FILE].ptr)));
     if (login[LOGIN_PKCS11_PROVIDER].ptr)
         add_text_option(command, "PKCS11Provider", login[LOGIN_PKCS11_PROVIDER]);
-    if (login[LOGIN_PASSWORD].ptr && !login[LOGIN_PKCS11_PROVIDER].ptr) {
-        add_option(command, "NumberOfPasswordPrompts=1");
-    } else {
+    if (login[LOGIN_PASSWORD].ptr)
+        add_option(command, ASKPASS_OPTION);
+    if (!login[LOGIN_PASSWORD].ptr || login[LOGIN_PKCS11_PROVIDER].ptr) {
         add_option(command, "KbdInteractiveAuthentication=no");
         add_option(command, "PasswordAuthentication=no");
     }

@@ -27,6 +27,8 @@ enum { AGENT_HASH_DIGITS = 32 };
  * password in it, or nothing. The second holds what a request for that password says. */
 #define ASKPASS_PIPE "MUSTER_ASKPASS_PIPE"
 #define ASKPASS_PROMPT "MUSTER_ASKPASS_PROMPT"
+/* An option of the ssh that the password is for. A jump host's inherits only the variables. */
+#define ASKPASS_OPTION "NumberOfPasswordPrompts=1"
 
 typedef struct {
     /* The bytes of the agent for a `uname -m`, or absent. May be NULL. */
