@@ -1,6 +1,8 @@
 """The REST API. The clients check each answer against the OpenAPI document."""
 
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
@@ -164,6 +166,18 @@ def test_a_decision_is_for_the_content_that_was_seen(server):
     rising = walk(server.admin, "/audit?plan=gated&order=asc&limit=7")
     assert rising == walk(server.admin, "/audit?plan=gated&limit=5")[::-1]
     assert get(server, "/audit/verify")["ok"] and not get(server, "/audit/verify?anchor=0")["ok"]
+
+
+def test_a_slow_retry_does_not_undo_a_newer_submission(server):
+    slow = {"v": "{{ range until 500 }}{{ range until 1000 }}{{ end }}{{ end }}"}
+    submit(server, document("overtaken", [shell("old", "false")], variables=slow))
+    reach(server, "overtaken", "Failed")
+    with ThreadPoolExecutor() as pool:
+        retried = pool.submit(server.admin.post, f"{API}/plans/overtaken/retry", status=None)
+        time.sleep(0.005)
+        submit(server, document("overtaken", [shell("new", "true")]))
+    assert retried.result().status in (202, 409)
+    assert "name: new" in get(server, "/plans/overtaken/source")["text"]
 
 
 def test_an_action_shows_its_attempts_and_its_state_without_secrets(server):

@@ -9,6 +9,8 @@ typedef struct {
     size_t parallel; /* 0 for the default */
     bool retry;      /* these two as in DriveOptions */
     Str retried;
+    /* For a retry of content that was read before the transaction: the record as it was then. */
+    const PlanRecord *basis;
 } Submission;
 
 /* Leaves the plan for a supervisor, and shows it as Pending until one has it. If other content is

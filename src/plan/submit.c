@@ -27,8 +27,15 @@ bool submission_parse(Arena *arena, Str text, Submission *out, Error *err) {
     return true;
 }
 
-static bool check_retry(Arena *arena, Store *store, PlanState *state, Str retried, Error *err) {
+static bool check_retry(Arena *arena, Store *store, PlanState *state, Submission submission,
+                        Error *err) {
+    const PlanRecord *basis = submission.basis;
+    Str retried = submission.retried;
     size_t named;
+    if (basis && (basis->id != state->record.id ||
+                  !token_equal(basis->submitted_digest, state->record.submitted_digest)))
+        return fail_as(err, ERROR_CONFLICT, (Pos){0}, "%s has just been replaced or deleted",
+                       state->plan->name.ptr);
     if (state->record.submission.len)
         return fail_as(err, ERROR_CONFLICT, (Pos){0}, "%s has just been submitted, and starts soon",
                        state->plan->name.ptr);
@@ -85,7 +92,7 @@ bool plan_submit(const Transaction *transaction, const Plan *plan, Submission su
                         .detail =
                             str_format(scratch, "%s, digest %s%s", plan->source.file,
                                        plan->digest.text, submission.retry ? ", to retry" : "")};
-    return (submission.retry ? check_retry(scratch, store, &state, submission.retried, err)
+    return (submission.retry ? check_retry(scratch, store, &state, submission, err)
                              : is_under_way(scratch, store, &state, &goes_on, err)) &&
            records_write_source(scratch, store, plan, submission.actor, &state.record, err) &&
            (goes_on || enqueue(scratch, transaction, &state, submission, err)) &&

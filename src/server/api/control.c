@@ -55,9 +55,9 @@ ROUTE(route_reject_action) = DECIDING("/plans/{plan}/actions/{action}/reject",
                                       "Reject an action that waits", reject);
 
 static bool retry(Request *request, Error *err) {
-    Submission submission = {.retry = true};
-    const Value *body;
     PlanState state;
+    Submission submission = {.retry = true, .basis = &state.record};
+    const Value *body;
     PlanSource source;
     const Plan *plan;
     size_t index;
