@@ -182,6 +182,16 @@ def test_an_edit_is_made_again_if_its_file_changes_meanwhile(project):
     assert path.read_text() == "old\nrival\nnew\n" and run.out.count("+new") == 1
 
 
+def test_a_failed_mount_takes_back_only_its_own_entry(project):
+    rival = "/rival /b ext4 defaults 0 0\n"
+    project.write("bin/mount", f"#!/bin/sh\nprintf '{rival}' >> fstab\nexit 32\n", 0o755)
+    task = "- mount: {path: a, src: /new, fstype: ext4, fstab: fstab, state: mounted}"
+    for before in "# none\n", "/old  a xfs ro # mine\n":
+        fstab = project.write("fstab", before)
+        project.tasks(task, env={"PATH": f"{project.folder}/bin:/usr/bin:/bin"}, code=2)
+        assert fstab.read_text() == before + rival
+
+
 def fill(disk, spare=0):
     with open(disk / "filler", "wb") as filler:
         room = os.statvfs(disk)

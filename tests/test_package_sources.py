@@ -51,6 +51,15 @@ def test_an_undone_removal_keeps_a_list_private(run, project, host):
     assert host.shell(f"stat -c %a {LISTS}/a.list") == "600\n"
 
 
+def test_undoing_a_source_keeps_what_was_added_meanwhile(run, project, host):
+    hook = f'APT::Update::Pre-Invoke {{"echo deb file:/rival ./ >> {LISTS}/a.list";}};'
+    host.shell(f"echo '{hook}' > /etc/apt/apt.conf.d/rival")
+    source = {"repo": "deb file:/nowhere ./", "filename": "a", "update_cache_retries": 1}
+    result = outcome(project, {"apt_repository": source}, on=host)
+    left = host.shell(f"rm /etc/apt/apt.conf.d/rival; cat {LISTS}/a.list")
+    assert result["failed"] and left == "deb file:/rival ./\n"
+
+
 def test_a_bad_key_hides_the_password(project):
     with Server() as web:
         url = web.url.replace("//", "//me:hunter2@") + "/echo"

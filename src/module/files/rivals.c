@@ -1,6 +1,7 @@
 #include "module/files/rivals.h"
 
 #include "base/interrupt.h"
+#include "module/files/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,4 +36,12 @@ bool file_check_unchanged(const FileState *file, Str read, Error *err) {
     /* A link that is replaced loses nothing of the file that it leads to. */
     return S_ISLNK(now.info.st_mode) || (file_text(scratch, &now, &text, err) &&
                                          text_check_unchanged(text, read, file->path, err));
+}
+
+bool file_remove_unchanged(Task *task, const char *path, Str read, Error *err) {
+    FileState file;
+    if (!file_observe(task->arena, path, LINK_TARGET, &file, err))
+        return false;
+    SCOPED(fd_close) UNUSED int turn = folder_take_turn(file.folder, ".");
+    return file_check_unchanged(&file, read, err) && file_ensure_absent(task, path, err);
 }

@@ -11,3 +11,5 @@ int folder_take_turn(int start, const char *path);
 MUST_USE bool text_check_unchanged(Str now, Str read, const char *name, Error *err);
 /* Passes if `read` is absent. */
 MUST_USE bool file_check_unchanged(const FileState *file, Str read, Error *err);
+/* For an edit that leaves nothing of the file. */
+MUST_USE bool file_remove_unchanged(Task *task, const char *path, Str read, Error *err);

@@ -67,9 +67,12 @@ static bool ensure_config(Task *task, const Selinux *args, const char *policy, S
     const struct {
         const char *name, *noun, *wanted;
     } settings[] = {{"SELINUX", "state", states[args->state]}, {"SELINUXTYPE", "policy", policy}};
-    Str text;
-    if (!file_read(arena, args->configfile, &text, err))
+    FileState file;
+    Str stored;
+    if (!file_observe(arena, args->configfile, LINK_TARGET, &file, err) ||
+        !file_read(arena, args->configfile, &stored, err))
         return false;
+    Str text = stored;
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         Str now = assignment_value(arena, text, settings[i].name);
         if (!settings[i].wanted || str_is(now, settings[i].wanted))
@@ -79,7 +82,7 @@ static bool ensure_config(Task *task, const Selinux *args, const char *policy, S
                  str_format(arena, "Config SELinux %s changed from '%.*s' to '%s'",
                             settings[i].noun, STR_ARG(now), settings[i].wanted));
     }
-    return file_ensure_text(task, args->configfile, text, NULL, err);
+    return file_ensure_content(task, &file, &(Content){.text = text, .basis = stored}, NULL, err);
 }
 
 static bool ensure_kernel_parameter(Task *task, bool disabled, Error *err) {

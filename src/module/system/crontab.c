@@ -4,7 +4,6 @@
 #include "base/argv.h"
 #include "base/path.h"
 #include "module/files/rivals.h"
-#include "module/files/tree.h"
 #include "module/system/settings_file.h"
 
 #include <fcntl.h>
@@ -87,7 +86,7 @@ bool crontab_write(Crontab *table, Str text, Error *err) {
 
 bool crontab_remove(const Crontab *table, Error *err) {
     Task *task = table->task, quiet = task_quiet(task);
-    if (!file_ensure_absent(&quiet, table->file.file.path, err))
+    if (!file_remove_unchanged(&quiet, table->file.file.path, table->file.stored, err))
         return false;
     task_diff_text(task, table->file.file.path, table->text, S(""));
     task_set_string(task, "state", "absent");

@@ -91,6 +91,25 @@ static bool ensure_entry(Edit *fstab, const Mount *mount, bool present, Error *e
     return edit_write(fstab, lines_join(arena, lines), err);
 }
 
+/* Others may have edited the file since it held `before`, so only this entry's lines go back. */
+static bool restore_entry(Task *task, const Mount *mount, Str before, Error *err) {
+    Arena *arena = task->arena;
+    Edit fstab;
+    if (!settings_open(task, mount->fstab, false, &fstab, err))
+        return false;
+    StrList wanted = wanted_entry(arena, mount), lines = lines_split(arena, fstab.text);
+    StrList old_lines = lines_split(arena, before);
+    for (size_t i = 0, old = 0; i < lines.count; i++) {
+        if (!is_entry_for(columns_of(arena, lines.items[i]), wanted))
+            continue;
+        while (old < old_lines.count &&
+               !is_entry_for(columns_of(arena, old_lines.items[old]), wanted))
+            old++;
+        lines.items[i] = old < old_lines.count ? old_lines.items[old++] : S("");
+    }
+    return edit_write(&fstab, lines_join(arena, lines), err);
+}
+
 /* NULL if nothing is mounted there. */
 static const ActiveMount *mounted_at(Arena *arena, const char *path) {
     const char *real = path_real(arena, path);
@@ -194,7 +213,7 @@ static bool mount_lasting(Edit *fstab, const Mount *mount, bool active, Error *e
         return true;
     Task quiet = task_quiet(task);
     Error undoing = {.arena = task->arena};
-    if (edited && !file_ensure_text(&quiet, mount->fstab, fstab->text, NULL, &undoing))
+    if (edited && !restore_entry(&quiet, mount, fstab->text, &undoing))
         task_warn(task, "%s keeps the new entry: %s", mount->fstab, undoing.message.ptr);
     else
         task_set_bool(task, "changed", false);

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const char *path;
+    Str stored;
     PgpKeys keys;
     bool edited;
 } Keyring;
@@ -21,11 +22,10 @@ typedef struct {
 typedef VEC(Keyring) Keyrings;
 
 static bool read_keyring(Arena *arena, const char *path, Keyrings *rings, Error *err) {
-    Keyring ring = {.path = path};
-    Str data = {0};
-    if (file_exists(path) && !file_read(arena, path, &data, err))
+    Keyring ring = {.path = path, .stored = S("")};
+    if (file_exists(path) && !file_read(arena, path, &ring.stored, err))
         return false;
-    if (!pgp_read_keys(arena, data, &ring.keys, err))
+    if (!pgp_read_keys(arena, ring.stored, &ring.keys, err))
         return fail_context(err, "Unable to list public keys in %s", path);
     vec_push(arena, rings, ring);
     return true;
@@ -152,7 +152,8 @@ static bool apt_key_apply(Task *task, const void *args, Error *err) {
         /* apt reads its keyrings as a user of its own, whatever the umask was. */
         const Value *mode = file_exists(ring->path) ? NULL : value_int(arena, 0644);
         Str data = pgp_write_keys(arena, ring->keys, path_has_extension(ring->path, ".asc"));
-        if (!repository_file_write(task, ring->path, (Content){.text = data}, mode, err))
+        if (!repository_file_write(task, ring->path, (Content){.text = data, .basis = ring->stored},
+                                   mode, err))
             return false;
     }
     if (task_has_changed(task))

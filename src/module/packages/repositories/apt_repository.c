@@ -1,7 +1,7 @@
 #include "base/path.h"
 #include "module/facts/distribution.h"
 #include "module/files/edit.h"
-#include "module/files/tree.h"
+#include "module/files/rivals.h"
 #include "module/packages/apt.h"
 #include "module/packages/repositories/repositories.h"
 #include "module/packages/tool.h"
@@ -29,13 +29,15 @@ typedef struct {
     const Value *mode; /* before */
 } FileChange;
 
+typedef VEC(FileChange) FileChanges;
+
 typedef struct {
     Task *task;
     const AptRepository *wanted;
     Str source, file_name;
     Str ppa_owner, ppa_name;
     bool found;
-    VEC(FileChange) changes;
+    FileChanges changes;
 } Sources;
 
 static SourceLine parse_line(Arena *arena, Str text) {
@@ -199,9 +201,11 @@ static bool plan(Sources *sources, Error *err) {
         str_format(arena, "%s\n", sources->source.ptr), true, err);
 }
 
-static bool put_file(Task *task, const char *path, Content content, const Value *mode, Error *err) {
-    return content.text.ptr ? repository_file_write(task, path, content, mode, err)
-                            : file_ensure_absent(task, path, err);
+static bool put_file(Task *task, const char *path, Str from, Str to, const Value *mode,
+                     Error *err) {
+    Content content = {.text = to, .basis = from.ptr ? from : S("")};
+    return to.ptr ? repository_file_write(task, path, content, mode, err)
+                  : file_remove_unchanged(task, path, content.basis, err);
 }
 
 static bool write_changes(Sources *sources, Error *err) {
@@ -213,9 +217,7 @@ static bool write_changes(Sources *sources, Error *err) {
         const Value *mode = is_list ? sources->wanted->mode : NULL;
         if (!mode && !change->before.ptr)
             mode = value_int(task->arena, 0644);
-        Content content = {.text = change->after,
-                           .basis = change->before.ptr ? change->before : S("")};
-        if (!put_file(task, change->path, content, mode, err))
+        if (!put_file(task, change->path, change->before, change->after, mode, err))
             return false;
         if (is_list && (!change->before.ptr || !change->after.ptr))
             list_push(task->arena, change->after.ptr ? added : removed,
@@ -226,6 +228,17 @@ static bool write_changes(Sources *sources, Error *err) {
     return true;
 }
 
+/* The way back for lists that something else has edited since. */
+static bool ensure_opposite(Sources sources, Task *task, Error *err) {
+    AptRepository opposite = *sources.wanted;
+    opposite.state = opposite.state == STATE_ABSENT ? STATE_PRESENT : STATE_ABSENT;
+    sources.task = task;
+    sources.wanted = &opposite;
+    sources.found = false;
+    sources.changes = (FileChanges){0};
+    return plan(&sources, err) && write_changes(&sources, err);
+}
+
 /* A source that apt cannot use would break every later update. */
 static void undo_changes(Sources *sources) {
     Arena *arena = sources->task->arena;
@@ -234,8 +247,9 @@ static void undo_changes(Sources *sources) {
     for (size_t i = 0; i < sources->changes.count; i++) {
         const FileChange *change = &sources->changes.items[i];
         Error problem = {.arena = arena};
-        if (!put_file(&quiet, change->path, (Content){.text = change->before}, change->mode,
-                      &problem)) {
+        if (!put_file(&quiet, change->path, change->after, change->before, change->mode,
+                      &problem) &&
+            !(problem.kind == ERROR_CONFLICT && ensure_opposite(*sources, &quiet, &problem))) {
             task_warn(sources->task, "%s", problem.message.ptr);
             task_changed(sources->task);
         }

@@ -1,4 +1,4 @@
-#include "module/files/tree.h"
+#include "module/files/rivals.h"
 #include "module/packages/repositories/repositories.h"
 #include "value/ini.h"
 
@@ -141,7 +141,7 @@ static bool yum_repository_apply(Task *task, const void *args, Error *err) {
     if (value_equal(before, after))
         return file_ensure_attributes(task, &file, &wanted->attributes, err);
     if (map_count(after) == 0)
-        return file_ensure_absent(task, path, err);
+        return file_remove_unchanged(task, path, text, err);
     return file_ensure_content(task, &file,
                                &(Content){.text = write_sections(arena, after), .basis = text},
                                &(FileOptions){.attributes = wanted->attributes}, err);
