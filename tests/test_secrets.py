@@ -227,6 +227,9 @@ REFUSED = """
 - apt_repository: {repo: "wrong LOGIN(apt_line) stable main"}
 - authorized_key: {user: root, path: keys, key: "LOGIN(keys)/a"}
 - git: {repo: "LOGIN(git_url)/a.git", dest: clone}
+- git: {repo: "DOOR/a.git?token=SECRET(git_query)", dest: clone}
+- shell: "echo 'DOOR?token=SECRET(followed)',1; echo DOOR?token=SECRET(ended); false"
+- {assert: {that: false}, loop: ["LOGIN(asserted)"]}
 - pip: {name: a, executable: /bin/false, extra_args: "-i LOGIN(pip_url)"}
 - graphql_config: {api_endpoint: DOOR, api_token: "SECRET(graphql)", name: a, value: b}
 - graphql_config: {api_endpoint: "LOGIN(graphql_url)", name: a, value: b}
@@ -257,7 +260,7 @@ ACCEPTED = """
     {name: a, reposdir: ., description: a, baseurl: "LOGIN(yum_url)", password: "SECRET(yum)"}
 """
 HEARD = """uri_url uri_query uri_password uri_header get_url get_url_password get_url_header checksum
-    item second_item proxy unarchive apt_key apt_deb keys git_url graphql graphql_url graphql_header
+    item second_item proxy unarchive apt_key apt_deb keys git_url git_query graphql graphql_url graphql_header
     lookup_url lookup_query vaulted"""
 
 
@@ -308,7 +311,9 @@ def test_tasks_in_every_format_and_when_they_fail(search, door):
     assert door.heard == set(HEARD.split())
     assert names_in((play.parent / "a.repo").read_bytes()) == {"yum", "yum_url"}
     # As in Ansible, these two programs are given their URL as it is written.
-    assert search.findings() == {"arguments": {"git_url", "pip_url"}}
+    assert search.findings() == {
+        "arguments": {"git_url", "git_query", "pip_url", "followed", "ended"}
+    }
 
 
 def test_only_what_is_shown_of_a_tasks_own_url_is_masked(project):
@@ -357,6 +362,7 @@ def test_galaxy_and_the_configuration(search, door):
         ("role", "LOGIN(role_archive)/a.tar.gz?token=SECRET(role_query)", ""),
         ("role", "git+LOGIN(role_git)/a.git", ""),
         ("collection", "git+LOGIN(collection_git)/a.git", ""),
+        ("role", f"git+{door.url.replace('//', '//SECRET(lone_token)@')}/a.git", ""),
         ("collection", "me.lib", "one"),
         ("collection", "me.lib", "two"),
     ]:
@@ -364,7 +370,8 @@ def test_galaxy_and_the_configuration(search, door):
         env = {"ANSIBLE_GALAXY_SERVER_LIST": servers} if servers else {}
         assert "403" in search.run("galaxy", kind, "install", "-r", wanted, env=env, code=1).text
     search.run("config", "dump", "-t", "all", env={"ANSIBLE_GALAXY_SERVER_LIST": "one,two"})
-    heard = "default_server role_archive role_query role_git collection_git galaxy_token galaxy_password"
+    heard = "default_server role_archive role_query role_git collection_git lone_token"
+    heard += " galaxy_token galaxy_password"
     assert door.heard == set(heard.split()) and search.findings() == {}
 
 

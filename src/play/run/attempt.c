@@ -143,12 +143,14 @@ void attempt_emit(const Attempt *attempt, Event event) {
     event.pos = attempt->error_pos;
     event.show_diff = attempt->call.diff_mode;
     event.show_result = attempt->call.show_result;
+    const Action *action = attempt->resolution.action;
     if (attempt->no_log) {
         event.result = result_censor(arena, event.result);
         event.label = event.label ? value_borrow(arena, S(CENSORED_LABEL)) : NULL;
         event.pos = (Pos){0};
         event.show_diff = event.show_result = false;
-    } else if (!event.show_result) { /* what `debug` is told to show, it shows */
+    } else if (!event.show_result || !action || !(action->flags & ACTION_SHOW_RESULT)) {
+        /* What `debug` is told to show, it shows. */
         attempt_mask_credentials(attempt, &event);
     }
     report_emit(task->run->report, &event);

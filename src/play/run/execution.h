@@ -48,7 +48,7 @@ struct Execution {
     bool ignore_errors, ignore_unreachable, no_log;
     const Value *result; /* kept if it is registered, or failed */
     Value *notify;
-    Value *credentials; /* its keys are those in the URLs that it was given; NULL if none */
+    Value *credentials; /* its keys stand for those in the URLs that it was given; may be NULL */
     VEC(Pending) pending;
     VEC(Inclusion) inclusions;
     const Loop *loop; /* while that is under way */

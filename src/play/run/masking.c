@@ -3,13 +3,20 @@
 #include "base/credentials.h"
 #include "play/run/execution.h"
 
+/* Where a credential ends is a guess, as a tool may print a slash or a comma right after it. So it
+ * is known by its first word. */
+static Str first_word(Str credential) {
+    return str_take_while(&credential, is_word_byte);
+}
+
 static void learn(Execution *execution, Arena *arena, const Value *given) {
     StrList parts = url_credentials(arena, value_text(given));
     for (size_t i = 0; i < parts.count; i++) {
         if (!execution->credentials)
             execution->credentials = map_new(execution->arena);
-        if (!map_get_str(execution->credentials, parts.items[i]))
-            map_set_str(execution->arena, execution->credentials, parts.items[i], &value_true);
+        Str word = first_word(parts.items[i]);
+        if (!map_get_str(execution->credentials, word))
+            map_set_str(execution->arena, execution->credentials, word, &value_true);
     }
     for (size_t i = 0; i < list_count(given); i++)
         learn(execution, arena, given->items[i]);
@@ -21,7 +28,7 @@ static const Value *mask(Arena *arena, const Value *value, const Value *credenti
     if (value_is(value, VALUE_STRING)) {
         StrList parts = url_credentials(arena, value->text), known = {0};
         for (size_t i = 0; i < parts.count; i++)
-            if (map_get_str(credentials, parts.items[i]))
+            if (map_get_str(credentials, first_word(parts.items[i])))
                 vec_push(arena, &known, parts.items[i]);
         return known.count ? value_borrow(arena, credentials_mask(arena, value->text, known))
                            : value;
