@@ -251,6 +251,12 @@ def test_graph_yaml_and_export(project):
     assert exported["web"] == {"hosts": ["w"], "vars": {"v": [1]}}
 
 
+def test_output_keeps_a_hard_link(project):
+    (project.folder / "link").hardlink_to(project.write("out", "old"))
+    project.run("inventory", "-i", "web1,", "--list", "--output", "out")
+    assert "web1" in (project.folder / "link").read_text()
+
+
 def test_unsafe_text_stays_marked(project):
     project.write("hosts.yml", "all: {hosts: {h: {a: !unsafe '{{ x }}', b: '{{ y }}'}}}")
     assert hostvars(project, "-i", "hosts.yml")["h"] == {

@@ -6,6 +6,7 @@
 #include "inventory/listing.h"
 #include "module/files/mode.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,14 +62,20 @@ static bool run_inventory(Invocation *invocation, const void *given, Error *err)
     if (!options->output)
         return write_listing(invocation, options, &listing, err);
     const char *path = listing.destination = path_expand(invocation->arena, options->output);
-    /* A file of ours is replaced whole. A device, a link or another's file is written in place. */
+    /* A file of ours is replaced whole. A device, a link, a mount or another's file is written in
+     * place. */
     struct stat old = {.st_mode = DEFFILEMODE & ~mode_umask(), .st_gid = (gid_t)-1};
-    bool is_ours = lstat(path, &old) < 0 || (S_ISREG(old.st_mode) && old.st_uid == geteuid());
+    bool is_ours = lstat(path, &old) < 0 ||
+                   (S_ISREG(old.st_mode) && old.st_uid == geteuid() && old.st_nlink == 1);
     SCOPED(draft_discard) Draft draft = DRAFT_NONE;
     if (is_ours && draft_open(&draft, path, err) && fchown(draft.fd, (uid_t)-1, old.st_gid) == 0 &&
         fchmod(draft.fd, old.st_mode & ACCESSPERMS) == 0) {
         listing.fd = draft.fd;
-        return write_listing(invocation, options, &listing, err) && draft_publish(&draft, err);
+        if (!write_listing(invocation, options, &listing, err))
+            return false;
+        bool is_published = draft_publish(&draft, err);
+        if (is_published || errno != EBUSY)
+            return is_published;
     }
     SCOPED(fd_close)
     int file = listing.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
