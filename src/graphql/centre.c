@@ -8,16 +8,12 @@ bool centre_open(Arena *arena, const GraphqlOptions *options, const Value *opera
            graphql_open(arena, options, &centre->client, err);
 }
 
-static const Value *last_of(const Value *list) {
-    return list_count(list) ? list->items[list->count - 1] : NULL;
-}
-
 static bool read_type(Arena *arena, const CentreSchema *schema, const Value *data, StoredKey *key,
                       Error *err) {
     const Value *found;
     if (!graphql_path_follow(arena, &schema->type_path, data, &found, err))
         return schema->type_is_guessed;
-    key->type_name = last_of(found);
+    key->type_name = list_last(found);
     if (key->type_name)
         key->type = schema_type_named(schema, value_to_str(arena, key->type_name));
     return true;
@@ -34,7 +30,7 @@ static bool read_key(Arena *arena, const CentreSchema *schema, const GraphqlCall
     if (found->count > 1)
         return fail(err, "the reply has %u values at %s", found->count,
                     schema->value_path.text.ptr);
-    key->value = last_of(found);
+    key->value = list_last(found);
     key->text = value_text(key->value);
     return !key->value ||
            ((key->text.ptr || typed_text(arena, KEY_TYPE_JSON, key->value, &key->text, err)) &&
@@ -118,10 +114,10 @@ static bool read_page(Centre *centre, Str prefix, const Value **cursor, Value *n
         !graphql_path_follow(arena, &schema->has_next_path, call.data, &has_next, err) ||
         !add_names(arena, found, prefix, names, err))
         return false;
-    *cursor = value_truthy(last_of(cursors)) ? last_of(cursors) : NULL;
+    *cursor = value_truthy(list_last(cursors)) ? list_last(cursors) : NULL;
     if (!schema->has_next_path.text.ptr)
         return true;
-    if (value_truthy(last_of(has_next)))
+    if (value_truthy(list_last(has_next)))
         return *cursor || fail(err, "there is another page, but no cursor for it");
     *cursor = NULL;
     return true;

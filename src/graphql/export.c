@@ -24,7 +24,7 @@ static int needs_no_quotes(int byte) {
 
 /* sh and systemd agree on double quotes, and on what a backslash does within them. */
 static bool write_env(Buf *out, Str label, Str text, Error *err) {
-    if (!str_consists_of(label, is_word_byte) || isdigit((unsigned char)*label.ptr))
+    if (!str_is_identifier(label))
         return fail(err, "this is not the name of an environment variable");
     if (str_has_byte(text, '\0'))
         return fail(err, "an environment variable cannot hold a NUL byte");

@@ -70,7 +70,7 @@ typedef struct {
     int verbosity;
     Str text;
     Pos pos; /* with a failure: the source of the error, if that is not the task itself */
-    const Tally *tallies;
+    const Tally *tallies; /* sorted by host */
     size_t tally_count;
     /* With the recap of a rolling update: lists of hosts, under "updated", "failed" and so on. */
     const Value *rollout;

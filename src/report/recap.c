@@ -4,8 +4,6 @@
 #include "config/config.h"
 #include "report/result.h"
 
-#include <stdlib.h>
-
 enum { HOST_WIDTH = 26 };
 
 SETTING(show_custom_stats) = {
@@ -16,18 +14,6 @@ SETTING(show_custom_stats) = {
     .fallback = "false",
     .summary = "Show the figures of `set_stats` after the recap.",
 };
-
-static int compare_hosts(const void *a, const void *b) {
-    return str_compare(((const Tally *)a)->host, ((const Tally *)b)->host);
-}
-
-static const Tally *recap_sorted(Arena *arena, const Event *recap) {
-    Tally *sorted = arena_array(arena, Tally, recap->tally_count + 1);
-    for (size_t i = 0; i < recap->tally_count; i++)
-        sorted[i] = recap->tallies[i];
-    qsort(sorted, recap->tally_count, sizeof *sorted, compare_hosts);
-    return sorted;
-}
 
 static Span count_span(Arena *arena, const char *name, unsigned count, Color color) {
     return (Span){count ? color : COLOR_NONE, str_format(arena, " %s=%-4u", name, count)};
@@ -53,10 +39,9 @@ static void show_tally(Arena *arena, const Tally *tally) {
 }
 
 void recap_show(Arena *arena, const Event *recap) {
-    const Tally *tallies = recap_sorted(arena, recap);
     display_banner(S("PLAY RECAP"));
     for (size_t i = 0; i < recap->tally_count; i++)
-        show_tally(arena, &tallies[i]);
+        show_tally(arena, &recap->tallies[i]);
     display_line(DISPLAY_OUT, COLOR_NONE, S(""));
 }
 

@@ -43,6 +43,12 @@ Value *map_new(Arena *arena) {
     return value_new(arena, VALUE_MAP);
 }
 
+Value *map_of_one(Arena *arena, const char *key, const Value *value) {
+    Value *map = map_new(arena);
+    map_set(arena, map, key, value);
+    return map;
+}
+
 void map_reserve(Arena *arena, Value *map, size_t capacity) {
     if (capacity <= map->capacity)
         return;

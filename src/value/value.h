@@ -175,7 +175,13 @@ static inline size_t list_count(const Value *list) {
     return value_is(list, VALUE_LIST) ? list->count : 0;
 }
 
+/* NULL if there is none. */
+static inline const Value *list_last(const Value *list) {
+    return list_count(list) ? list->items[list->count - 1] : NULL;
+}
+
 Value *map_new(Arena *arena);
+Value *map_of_one(Arena *arena, const char *key, const Value *value);
 void map_reserve(Arena *arena, Value *map, size_t capacity);
 /* Each replaces the value of a key that is there, keeping its place. */
 void map_put(Arena *arena, Value *map, const Value *key, const Value *value);

@@ -1,5 +1,6 @@
 #include "base/accounts.h"
 #include "base/path.h"
+#include "http/http.h"
 #include "module/files/edit.h"
 #include "module/files/tree.h"
 #include "module/network/download.h"
@@ -89,9 +90,8 @@ static bool download_keys(Task *task, const AuthorizedKey *args, Str *text, Erro
     Buf keys = {.arena = task->arena};
     DownloadOptions options = {.skip_verification = !args->validate_certs};
     for (Str line; str_next_line(text, &line); buf_add_char(&keys, '\n')) {
-        Str url = str_trim(line);
-        if ((str_starts_with(url, S("https://")) || str_starts_with(url, S("http://"))) &&
-            !download_text(task, str_to_c(task->arena, url), options, &line, err))
+        const char *url = str_to_c(task->arena, str_trim(line));
+        if (http_is_web_url(url) && !download_text(task, url, options, &line, err))
             return fail_context(err, "Error getting key from the web");
         buf_add(&keys, line);
     }

@@ -20,12 +20,6 @@ static Value *map_of_texts(Arena *arena, const char *const *pairs) {
     return map;
 }
 
-static Value *map_of_one(Arena *arena, const char *key, const Value *value) {
-    Value *map = map_new(arena);
-    map_set(arena, map, key, value);
-    return map;
-}
-
 static Value *content(Arena *arena, const char *media_type, const char *schema) {
     const Value *shape =
         schema ? map_of_one(arena, "$ref", value_format(arena, SCHEMA_PREFIX "%s", schema))

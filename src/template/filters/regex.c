@@ -71,7 +71,7 @@ static bool regex_search_apply(Call *call, const Value **out, Error *err) {
             continue;
         if (number < 0 || (size_t)number >= match.group_count)
             return fail(err, "no such group");
-        list_push(call->arena, groups, string_or_null(call->arena, match.groups[number]));
+        list_push(call->arena, groups, value_string_or_null(call->arena, match.groups[number]));
     }
     if (!match.found)
         return op_give(out, &value_null);

@@ -49,10 +49,6 @@ const Value *as_string(Arena *arena, const Value *value) {
     return value_borrow(arena, value_to_str(arena, value));
 }
 
-const Value *string_or_null(Arena *arena, Str text) {
-    return text.ptr ? value_string(arena, text) : &value_null;
-}
-
 Value *tuple_new(Arena *arena) {
     Value *tuple = list_new(arena);
     tuple->flags |= VALUE_TUPLE;

@@ -44,7 +44,6 @@ MUST_USE bool input_pairs(Call *call, const Value **pairs, Error *err);
 /* A string as it is, and anything else as Python's str() writes it. */
 const Value *as_string(Arena *arena, const Value *value);
 /* Null for the absent Str. */
-const Value *string_or_null(Arena *arena, Str text);
 
 /* A list's item or a map's value. */
 static inline const Value *member_at(const Value *container, size_t index) {

@@ -82,14 +82,14 @@ static bool urlsplit_apply(Call *call, const Value **out, Error *err) {
         return fail(err, "Port '%.*s' is no integer from 0 to 65535", STR_ARG(url.port));
     Value *parts = map_new(arena);
     map_set(arena, parts, "fragment", value_string(arena, url.fragment));
-    map_set(arena, parts, "hostname", string_or_null(arena, url.hostname));
+    map_set(arena, parts, "hostname", value_string_or_null(arena, url.hostname));
     map_set(arena, parts, "netloc", value_string(arena, url.netloc));
-    map_set(arena, parts, "password", string_or_null(arena, url.password));
+    map_set(arena, parts, "password", value_string_or_null(arena, url.password));
     map_set(arena, parts, "path", value_string(arena, url.path));
     map_set(arena, parts, "port", url.port.len ? value_int(arena, port) : &value_null);
     map_set(arena, parts, "query", value_string(arena, url.query));
     map_set(arena, parts, "scheme", value_string(arena, url.scheme));
-    map_set(arena, parts, "username", string_or_null(arena, url.username));
+    map_set(arena, parts, "username", value_string_or_null(arena, url.username));
     *out = call_flag(call, 0, false) ? map_lookup(parts, call->args[0]) : parts;
     return *out ||
            fail(err, "urlsplit: unknown URL component: %s", value_to_str(arena, call->args[0]).ptr);

@@ -19,16 +19,10 @@ bool dnf_find_program(DnfSession *session, Error *err) {
     return true;
 }
 
-/* Joined to its option, a value cannot pass for another option. */
-static void add_joined(Argv *argv, const char *option, const char *value) {
-    if (value && *value)
-        argv_add(argv, str_format(argv->arena, "%s=%s", option, value).ptr);
-}
-
 static void add_each(Argv *argv, const char *option, StrList values) {
     values = package_names(argv->arena, values);
     for (size_t i = 0; i < values.count; i++)
-        add_joined(argv, option, values.items[i].ptr);
+        argv_add_joined(argv, option, values.items[i].ptr);
 }
 
 Argv dnf_command(const DnfSession *session, const char *command) {
@@ -37,20 +31,20 @@ Argv dnf_command(const DnfSession *session, const char *command) {
     Argv argv = argv_new(session->task->arena, session->program);
     if (!is_dnf5)
         argv_add(&argv, "--setopt=exit_on_lock=1", "--setopt=color=never");
-    add_joined(&argv, "--config", dnf->conf_file);
+    argv_add_joined(&argv, "--config", dnf->conf_file);
     if (strcmp(dnf->installroot, "/") != 0) {
-        add_joined(&argv, "--installroot", dnf->installroot);
+        argv_add_joined(&argv, "--installroot", dnf->installroot);
         argv_add_if(&argv, is_dnf5, "--use-host-config");
     }
-    add_joined(&argv, "--releasever", dnf->releasever);
+    argv_add_joined(&argv, "--releasever", dnf->releasever);
     add_each(&argv, is_dnf5 ? "--disable-repo" : "--disablerepo", dnf->disablerepo);
     add_each(&argv, is_dnf5 ? "--enable-repo" : "--enablerepo", dnf->enablerepo);
     add_each(&argv, is_dnf5 ? "--disable-plugin" : "--disableplugin", dnf->disable_plugin);
     add_each(&argv, is_dnf5 ? "--enable-plugin" : "--enableplugin", dnf->enable_plugin);
     add_each(&argv, "--exclude", dnf->exclude);
     bool all_excludes = is_dnf5 && str_is(str_from(dnf->disable_excludes), "all");
-    add_joined(&argv, is_dnf5 ? "--setopt=disable_excludes" : "--disableexcludes",
-               all_excludes ? "*" : dnf->disable_excludes);
+    argv_add_joined(&argv, is_dnf5 ? "--setopt=disable_excludes" : "--disableexcludes",
+                    all_excludes ? "*" : dnf->disable_excludes);
     argv_add_if(&argv, dnf->cacheonly, "--cacheonly");
     argv_add_if(&argv, !dnf->sslverify, "--setopt=sslverify=0");
     argv_add(&argv, command);
@@ -63,12 +57,13 @@ static void add_install_options(const DnfSession *session, bool upgrades, Argv *
     const char *unchecked = is_dnf5 ? "--no-gpgchecks" : "--nogpgcheck";
     argv_add(argv, dnf->disable_gpg_check ? unchecked : "--setopt=localpkg_gpgcheck=1");
     if (dnf->best != MAYBE_UNSET || dnf->nobest != MAYBE_UNSET)
-        add_joined(argv, "--setopt=best",
-                   dnf->best == MAYBE_YES || dnf->nobest == MAYBE_NO ? "1" : "0");
+        argv_add_joined(argv, "--setopt=best",
+                        dnf->best == MAYBE_YES || dnf->nobest == MAYBE_NO ? "1" : "0");
     if (session->dialect == DIALECT_YUM)
-        add_joined(argv, "--setopt=skip_missing_names_on_install", dnf->skip_broken ? "1" : "0");
+        argv_add_joined(argv, "--setopt=skip_missing_names_on_install",
+                        dnf->skip_broken ? "1" : "0");
     else
-        add_joined(argv, "--setopt=install_weak_deps", dnf->install_weak_deps ? "1" : "0");
+        argv_add_joined(argv, "--setopt=install_weak_deps", dnf->install_weak_deps ? "1" : "0");
     argv_add_if(argv, dnf->allowerasing, "--allowerasing");
     argv_add_if(argv, dnf->skip_broken, is_dnf5 ? "--setopt=skip_broken=1" : "--skip-broken");
     argv_add_if(argv, dnf->skip_broken && is_dnf5, "--skip-unavailable");
@@ -76,7 +71,7 @@ static void add_install_options(const DnfSession *session, bool upgrades, Argv *
     argv_add_if(argv, dnf->bugfix && upgrades, "--bugfix");
     argv_add_if(argv, dnf->download_only, "--downloadonly");
     if (dnf->download_only)
-        add_joined(argv, is_dnf5 ? "--setopt=destdir" : "--downloaddir", dnf->download_dir);
+        argv_add_joined(argv, is_dnf5 ? "--setopt=destdir" : "--downloaddir", dnf->download_dir);
 }
 
 /* False for a heading of rows that change no package, such as "Installing Groups:". */
@@ -180,7 +175,8 @@ static bool resolve(DnfSession *session, const char *command, StrList targets, b
     Argv argv = dnf_command(session, command);
     argv_add(&argv, for_real ? "-y" : "--assumeno");
     if (str_ends_with(str_from(command), S("remove")))
-        add_joined(&argv, "--setopt=clean_requirements_on_remove", dnf->autoremove ? "1" : "0");
+        argv_add_joined(&argv, "--setopt=clean_requirements_on_remove",
+                        dnf->autoremove ? "1" : "0");
     else
         add_install_options(session, strcmp(command, "upgrade") == 0, &argv);
     argv_add_list(&argv, targets);

@@ -82,10 +82,6 @@ static bool run_module(Job *job, const ModuleArgs *args, bool only_checks, Outco
                      err);
 }
 
-static const Value *last_item(const Value *list) {
-    return list_count(list) ? list->items[list->count - 1] : NULL;
-}
-
 /* Outputs are stored, and these may hold whole files and secret arguments. */
 static const Value *without_diff(Arena *arena, const Value *result) {
     Value *kept = map_clone(arena, result);
@@ -110,7 +106,7 @@ static bool perform(Job *job, const ModuleArgs *args, bool only_checks, Counts *
     const Value *plays = map_get(document, "plays");
     for (size_t i = 0; i < list_count(plays); i++)
         map_update(job->arena, results,
-                   map_get(last_item(map_get(plays->items[i], "tasks")), "hosts"));
+                   map_get(list_last(map_get(plays->items[i], "tasks")), "hosts"));
     *counts = (Counts){results->count};
     for (size_t i = 0; i < results->count; i++) {
         const Value *result = results->entries[i].value;

@@ -4,14 +4,8 @@
 #include "play/lint/output/output.h"
 #include "play/lint/rule.h"
 
-static Value *map_of(Arena *arena, const char *key, const Value *value) {
-    Value *map = map_new(arena);
-    map_set(arena, map, key, value);
-    return map;
-}
-
 static Value *map_of_text(Arena *arena, const char *key, const char *text) {
-    return map_of(arena, key, value_c_string(arena, text));
+    return map_of_one(arena, key, value_c_string(arena, text));
 }
 
 static const Value *describe_tool(Arena *arena) {
@@ -27,7 +21,7 @@ static const Value *describe_tool(Arena *arena) {
     }
     map_set(arena, driver, "version", value_c_string(arena, MUSTER_VERSION));
     map_set(arena, driver, "rules", rules);
-    return map_of(arena, "driver", driver);
+    return map_of_one(arena, "driver", driver);
 }
 
 static const Value *describe_place(Arena *arena, Pos pos) {
@@ -35,11 +29,12 @@ static const Value *describe_place(Arena *arena, Pos pos) {
     Buf uri = {.arena = arena};
     buf_add_c(&uri, path[0] == '/' ? "file://" : "");
     percent_encode_except(&uri, str_from(path), S("/"));
-    Value *region = map_of(arena, "startLine", value_int(arena, pos.line));
+    Value *region = map_of_one(arena, "startLine", value_int(arena, pos.line));
     map_set(arena, region, "startColumn", value_int(arena, pos.column));
-    Value *place = map_of(arena, "artifactLocation", map_of_text(arena, "uri", buf_str(&uri).ptr));
+    Value *place =
+        map_of_one(arena, "artifactLocation", map_of_text(arena, "uri", buf_str(&uri).ptr));
     map_set(arena, place, "region", region);
-    return map_of(arena, "physicalLocation", place);
+    return map_of_one(arena, "physicalLocation", place);
 }
 
 static const Value *describe_finding(Arena *arena, const Finding *finding) {
@@ -52,7 +47,7 @@ static const Value *describe_finding(Arena *arena, const Finding *finding) {
 }
 
 const Value *verdict_sarif(Arena *arena, const Verdict *verdict) {
-    Value *results = list_new(arena), *run = map_of(arena, "tool", describe_tool(arena));
+    Value *results = list_new(arena), *run = map_of_one(arena, "tool", describe_tool(arena));
     for (size_t i = 0; i < verdict->findings.count; i++)
         list_push(arena, results, describe_finding(arena, &verdict->findings.items[i]));
     map_set(arena, run, "columnKind", value_c_string(arena, "unicodeCodePoints"));
