@@ -11,6 +11,7 @@ import re
 import signal
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from bridge import bridge
@@ -151,7 +152,10 @@ def modules(bench: Bench) -> None:
             job = Job("play", arguments, check_last_pass)
             return {name: took * 1000 / repeat for name, took in engine.task_seconds(job).items()}
 
-        ours, theirs = milliseconds(bench.muster, 10), milliseconds(bench.mitogen, 2)
+        # Looking ahead would move a task's time to an earlier one.
+        in_turn = bench.muster.settings | {"MUSTER_LOOK_AHEAD": "false"}
+        ours = milliseconds(replace(bench.muster, settings=in_turn), 10)
+        theirs = milliseconds(bench.mitogen, 2)
     print(f"\nOne call with nothing to change{'muster':>12}{'Mitogen':>13}")
     del ours["Gathering Facts"]
     for name in sorted(ours, key=lambda name: theirs[name] / ours[name]):
