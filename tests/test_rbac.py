@@ -84,6 +84,7 @@ def test_a_space_before_a_comma_is_kept_with_a_warning(project):
 @pytest.mark.parametrize(
     "line, cause",
     [
+        ("p, ann, applications, get, */* , deny", "'*/* ' would keep this from denying"),
         ("p, ann, applications, get, */*", "a line is"),
         ("p, ann, applications, get, x, allow, more, fields", "a line is"),
         ("g2, ann, role:admin", "a line is"),

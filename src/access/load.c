@@ -104,6 +104,10 @@ static bool add_rule(const Loader *loader, Str line, const Str *fields, Error *e
                        .line = str_copy(loader->arena, line)};
     if (!rule.denies && !str_is(fields[5], "allow"))
         return fail(err, "the effect is allow or deny");
+    for (size_t i = 1; rule.denies && i < RULE_FIELDS; i++)
+        if (unicode_trim_end(fields[i]).len < fields[i].len)
+            return fail(err, "the space at the end of '%s' would keep this from denying",
+                        fields[i].ptr);
     if (!compile(loader, fields[2], &rule.resource, err) ||
         !compile(loader, fields[3], &rule.action, err) ||
         !compile(loader, fields[4], &rule.object, err))
