@@ -4,6 +4,7 @@ project(muster C ASM)
 option(MUSTER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MUSTER_FUZZ "With clang and MUSTER_SANITIZE: build the libFuzzer targets" OFF)
 set(MUSTER_FUZZ_LEVEL 0 CACHE STRING "How much the fuzz targets are optimised")
+set(MUSTER_COUNTS "" CACHE PATH "With clang: count the lines that run, in this folder")
 option(MUSTER_WERROR "Make warnings errors" OFF)
 
 set(CMAKE_C_STANDARD 17)
@@ -25,6 +26,13 @@ endif()
 
 if(MUSTER_FUZZ)
   add_compile_options(-O${MUSTER_FUZZ_LEVEL} -fsanitize=fuzzer-no-link)
+endif()
+
+if(MUSTER_COUNTS)
+  # The counters lie in a mapped file, so those of a process that is killed count too.
+  add_compile_options(-O1 -fprofile-instr-generate=${MUSTER_COUNTS}/%m%c.profraw -fcoverage-mapping
+    -fprofile-update=atomic "SHELL:-mllvm -runtime-counter-relocation")
+  add_link_options(-fprofile-instr-generate)
 endif()
 
 # Records register themselves through the linker, so their files are linked as objects.

@@ -3,6 +3,7 @@ WERROR ?= OFF
 PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 IMAGE ?= muster:latest
+COUNTS = /run/muster-coverage
 FUZZ_SECONDS ?= 1
 # For the shortest run, optimising takes longer than it saves.
 FUZZ_LEVEL = $(if $(filter 1,$(FUZZ_SECONDS)),0,1)
@@ -26,7 +27,7 @@ MUSTER_BUILD=$(1) $(PYTHON) -m pytest -q -rfEs --numprocesses $(WORKERS) $(2) $(
 endef
 
 .NOTPARALLEL:
-.PHONY: all setup demo test test-setup test-plain test-sanitized fuzzers fuzz lint format install package image bench docs screenshot clean
+.PHONY: all setup demo test test-setup test-plain test-sanitized limits fuzzers fuzz coverage lint format install package image bench docs screenshot clean
 
 all:
 	$(call build,$(BUILD),-DMUSTER_CROSS_AGENT=ON -DMUSTER_WERROR=$(WERROR),muster)
@@ -39,7 +40,7 @@ demo: setup all
 	@scripts/demo $(BUILD)/muster
 
 # Slow tests run once, under the sanitizers. `make test-plain` alone runs them too.
-test: PLAIN_TESTS = -m "not slow"
+test: PLAIN_TESTS = -m "not slow and not costly"
 test: test-plain test-sanitized fuzz
 
 node_modules: package-lock.json
@@ -58,11 +59,21 @@ test-sanitized: test-setup
 	$(call build,$(BUILD)-asan,-DMUSTER_SANITIZE=ON,muster unit-tests)
 	$(call run_tests,$(BUILD)-asan,-k "not aarch64" -m "not plain_only")
 
+# The cases that take gigabytes, a million files or minutes of waiting.
+limits: test-setup all
+	MUSTER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rfEs --numprocesses 2 -m costly tests/test_limits.py $(PYTEST_FLAGS)
+
 fuzzers: test-setup
 	$(call build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DMUSTER_SANITIZE=ON -DMUSTER_FUZZ=ON -DMUSTER_FUZZ_LEVEL=$(FUZZ_LEVEL),fuzzers)
 
 fuzz: fuzzers
 	@scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS)
+
+coverage: test-setup
+	@scripts/install-packages coverage
+	$(call build,$(BUILD)-coverage,-DCMAKE_C_COMPILER=clang -DMUSTER_COUNTS=$(COUNTS),muster unit-tests)
+	$(SUDO) env MUSTER_BUILD=$(BUILD)-coverage scripts/coverage $(BUILD)-coverage $(COUNTS) \
+		$(PYTHON) -m pytest -q --numprocesses $(WORKERS) -k "not aarch64" -m "not plain_only"
 
 lint: test-setup all
 	@scripts/install-packages lint
@@ -96,9 +107,10 @@ docs: all
 	$(BUILD)/muster doc --markdown docs/reference
 	$(BUILD)/muster plan schema > schemas/plan.json
 	scripts/plan-fields < schemas/plan.json > deploy/chart/plan-fields.json
+	scripts/chart < docs/performance.md > docs/speed.svg
 
 screenshot: test-setup all
 	MUSTER_BUILD=$(BUILD) $(PYTHON) tests/screenshot.py
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-fuzz $(BUILD)-coverage

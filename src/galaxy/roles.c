@@ -208,6 +208,12 @@ static bool is_queued(const Installer *installer, const Role *role) {
     return false;
 }
 
+static bool enqueue(Installer *installer, Role role, Error *err) {
+    vec_push(installer->arena, &installer->queue, role);
+    return installer->queue.count <= ROLE_LIMIT ||
+           fail(err, "more than %d roles are required", ROLE_LIMIT);
+}
+
 static bool queue_dependencies(Installer *installer, const char *path, Error *err) {
     Arena *arena = installer->arena;
     Value *entries = list_clone(arena, map_get(read_meta(arena, path, "main"), "dependencies"));
@@ -219,11 +225,10 @@ static bool queue_dependencies(Installer *installer, const char *path, Error *er
         /* A bare name is a role of the project itself. */
         if ((!role.scm && !strchr(role.source, '.')) || is_queued(installer, &role))
             continue;
-        if (installer->queue.count >= ROLE_LIMIT)
-            return fail(err, "more than %d roles are required", ROLE_LIMIT);
         progress("- adding dependency: %s", role.name);
         role.is_dependency = true;
-        vec_push(arena, &installer->queue, role);
+        if (!enqueue(installer, role, err))
+            return false;
     }
     return true;
 }
@@ -276,9 +281,8 @@ bool roles_install(const GalaxyOptions *options, const Value *entries, Error *er
         return false;
     for (size_t i = 0; i < list_count(entries); i++) {
         Role role;
-        if (!parse_role(scratch, entries->items[i], &role, err))
+        if (!parse_role(scratch, entries->items[i], &role, err) || !enqueue(&installer, role, err))
             return false;
-        vec_push(scratch, &installer.queue, role);
     }
     progress("Starting galaxy role install process");
     for (size_t i = 0; i < installer.queue.count; i++) {

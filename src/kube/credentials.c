@@ -145,6 +145,8 @@ static bool ask_plugin(Arena *arena, const Connection *connection, CredentialCac
     usable = usable || renew(connection, cache, err);
     if (usable)
         *credentials = credentials_copy(arena, cache->held);
+    else if (err->kind == ERROR_TIMEOUT)
+        error_add_context(err, "it has at most %d s", PLUGIN_TIMEOUT_SECONDS);
     pthread_mutex_unlock(&cache->lock);
     return usable ||
            fail_context(err, "the credential plugin %s", connection->plugin.command.items[0]);

@@ -100,16 +100,19 @@ static Str label_or_default(Str id) {
 }
 
 static Str write_envelope(Arena *arena, const Envelope *envelope) {
+    SCRATCH(scratch);
+    SCRATCH(line_arena);
     Buf out = {.arena = arena};
     if (str_is(label_or_default(envelope->id), "default"))
         buf_add(&out, S(MAGIC ";1.1;AES256\n"));
     else
         buf_format(&out, MAGIC ";1.2;AES256;%.*s\n", STR_ARG(envelope->id));
-    Str fields = str_format(arena, "%s\n%s\n%s", hex_encode(arena, envelope->salt).ptr,
-                            hex_encode(arena, envelope->signature).ptr,
-                            hex_encode(arena, envelope->ciphertext).ptr);
-    for (Str rest = hex_encode(arena, fields); rest.len; rest = str_skip(rest, LINE_WIDTH)) {
-        buf_add(&out, str_slice(rest, 0, LINE_WIDTH));
+    Str fields = str_format(scratch, "%s\n%s\n%s", hex_encode(scratch, envelope->salt).ptr,
+                            hex_encode(scratch, envelope->signature).ptr,
+                            hex_encode(scratch, envelope->ciphertext).ptr);
+    buf_reserve(&out, (fields.len * 2 / LINE_WIDTH + 1) * (LINE_WIDTH + 1));
+    for (; fields.len; arena_reset(line_arena)) {
+        buf_add(&out, hex_encode(line_arena, str_take(&fields, LINE_WIDTH / 2)));
         buf_add_char(&out, '\n');
     }
     return buf_str(&out);
@@ -130,6 +133,7 @@ bool vault_encrypt(Arena *arena, Str plain, VaultSecret secret, Str salt, Str *v
     SCRATCH(scratch);
     Buf padded = {.arena = scratch}, ciphertext = {.arena = scratch};
     size_t padding = BLOCK_SIZE - plain.len % BLOCK_SIZE;
+    buf_reserve(&padded, plain.len + padding);
     buf_add(&padded, plain);
     buf_repeat(&padded, (char)padding, padding);
 
@@ -141,7 +145,7 @@ bool vault_encrypt(Arena *arena, Str plain, VaultSecret secret, Str salt, Str *v
     envelope.ciphertext = buf_str(&ciphertext);
     if (!sign(scratch, &keys, envelope.ciphertext, &envelope.signature, err))
         return false;
-    *vault = str_copy(arena, write_envelope(scratch, &envelope));
+    *vault = write_envelope(arena, &envelope);
     return true;
 }
 
@@ -157,6 +161,7 @@ static bool unhex(Arena *arena, Str digits, Str *bytes, Error *err) {
 
 static bool read_body(Arena *arena, Str lines, Envelope *envelope, Error *err) {
     Buf digits = {.arena = arena};
+    buf_reserve(&digits, lines.len);
     for (Str line; next_saved_line(&lines, &line);)
         buf_add(&digits, str_trim(line));
     Str fields, salt, signature;

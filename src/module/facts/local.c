@@ -10,8 +10,11 @@
 static bool run_script(const Facts *facts, const char *path, Str *output, Error *err) {
     Outcome outcome;
     Program script = {.argv = WORDS(path), .timeout = facts->timeout};
-    if (!process_run(facts->arena, &script, &outcome, err))
+    if (!process_run(facts->arena, &script, &outcome, err)) {
+        if (err->kind == ERROR_TIMEOUT)
+            error_add_context(err, "gather_timeout is %g s", facts->timeout);
         return fail_context(err, "Could not execute fact script (%s)", path);
+    }
     *output = outcome.out;
     return outcome.status == 0 || fail(err, "Failure executing fact script (%s), rc: %d, err: %s",
                                        path, outcome.status, outcome.err.ptr);
