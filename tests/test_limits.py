@@ -430,12 +430,10 @@ def copied_folders(project, n):
 
 def copied_files(project, n):
     """The top folder counts too. Names of one file are cheaper than files."""
-    for i in range(n - 1):
-        name = f"{project.folder}/d/{i}"
-        if i % 50_000:
-            os.link(first, name)
-        else:
-            first = project.write(name, b"")
+    for start in range(0, n - 1, 50_000):
+        first = project.write(f"d/{start}", b"")
+        for i in range(start + 1, min(start + 50_000, n - 1)):
+            os.link(first, f"{project.folder}/d/{i}")
     return task(project, {"copy": "src=d/ dest=target"}, "--check", show="r.changed")
 
 

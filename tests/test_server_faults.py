@@ -5,6 +5,7 @@ import json
 import os
 import re
 import select
+import signal
 import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
@@ -75,7 +76,9 @@ def test_strangers_lose_their_connections_first_and_streams_are_limited(serve):
     known.getresponse().read()
     streams = [server.admin.events("/api/v1/audit/events") for _ in range(4)]
     assert server.admin.get("/api/v1/events", status=429).headers["Retry-After"] == "1"
+    server.process.send_signal(signal.SIGSTOP)  # so that it finds them all at once
     strangers = [open_socket(server, b"GET /") for _ in range(50)]
+    server.process.send_signal(signal.SIGCONT)
     eventually(lambda: sum(map(is_closed, strangers)) >= 47)
     known.request("GET", "/metrics", headers=server.admin.headers)
     assert known.getresponse().status == 200

@@ -34,7 +34,7 @@ def run_tasks(
     templates: list[str], variables: dict[str, Any], env: dict[str, str], settings: str
 ) -> list[Outcome]:
     """Evaluates each template as a list's one item. `settings` is the text of muster.yml."""
-    tasks = [{"set_fact": {"result": [text]}, "ignore_errors": True} for text in templates]
+    tasks = [{"debug": {"msg": [text]}, "ignore_errors": True} for text in templates]
     play = {"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": tasks}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "play.json").write_text(json.dumps([play]))
@@ -46,10 +46,7 @@ def run_tasks(
     results = [event["hosts"]["localhost"] for event in events if event.get("hosts")]
     if done.returncode != 0 or len(results) != len(templates):
         raise RuntimeError(f"muster stopped at {templates[len(results):][:1]}: {done.stderr!r}")
-    return [
-        {"error": each["msg"]} if each.get("failed") else {"value": each["ansible_facts"]["result"]}
-        for each in results
-    ]
+    return [{"error" if each.get("failed") else "value": each["msg"]} for each in results]
 
 
 def in_muster(templates: list[str], variables: dict[str, Any]) -> list[Outcome]:

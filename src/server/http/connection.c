@@ -138,10 +138,14 @@ static bool is_new(const Connection *connection) {
     return connection->channel && !connection->http;
 }
 
-/* Strangers go first, and among equals the one that has kept the server waiting longest. */
+/* Strangers go first, and among equals the one that has kept the server waiting longest. NULL
+ * if the excess is only those that are yet to be adopted, as each will make its own room. */
 static Connection *most_dispensable(Connection *newcomer) {
+    Server *server = newcomer->server;
     Connection *connection, *known = NULL;
-    TAILQ_FOREACH(connection, &newcomer->server->connections, link) {
+    size_t adopted = 0;
+    TAILQ_FOREACH(connection, &server->connections, link) {
+        adopted += !is_new(connection);
         if (connection == newcomer || is_new(connection) || connection->phase == PHASE_WORKING)
             continue;
         if (!connection->is_known)
@@ -149,6 +153,8 @@ static Connection *most_dispensable(Connection *newcomer) {
         if (!known && connection->phase == PHASE_IDLE)
             known = connection;
     }
+    if (adopted <= server->limits.connections)
+        return NULL;
     return known ? known : newcomer;
 }
 
@@ -164,8 +170,10 @@ static void adopt(Connection *connection) {
     connection->http = http;
     libevent.evhttp_connection_set_closecb(http, on_close, connection);
     loop_set_timer(connection->deadline, server->limits.client_seconds);
-    if (server->connection_count > server->limits.connections)
-        connection_close(most_dispensable(connection));
+    Connection *surplus =
+        server->connection_count > server->limits.connections ? most_dispensable(connection) : NULL;
+    if (surplus)
+        connection_close(surplus);
 }
 
 static void attend(int fd UNUSED, short what UNUSED, void *context) {
