@@ -71,7 +71,8 @@ def test_a_new_leader_adopts_a_job_and_a_cancellation_ends_one(operate_jobs, spa
     ended = "began\nended\n"
     assert kept_logs(space) == {"during": ended, "after": ended, "cancelled": "began\n"}
     await_tidiness(space)
-    assert all(pod["status"]["phase"] != "Running" for pod in space.get("pods"))
+    # Kubernetes removes a Job's Pods after the Job.
+    eventually(lambda: all(pod["status"]["phase"] != "Running" for pod in space.get("pods")))
 
 
 def test_what_keeps_a_pod_from_running_is_said_at_once(operate_jobs, space, new_space, lab):

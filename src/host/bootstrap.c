@@ -28,7 +28,8 @@ static const char take[] =
  * of an upload that did not fit. The agent checks its own hash before it takes its name. The
  * trap lets the shell live to clean up when the connection has gone. */
 static const char receive[] =
-    "trap : PIPE; t=$a.$$; for d do [ -n \"$d\" ] && (umask 77; mkdir -p -- \"$d/muster-$u\") 2>/dev/null && "
+    "trap : PIPE; t=$a.$$; for d do [ -n \"$d\" ] && (umask 77; mkdir -p -- \"$d/muster-$u\") "
+    "2>/dev/null && "
     "enter \"$d\" || continue; "
     "if (umask 77; { [ -e $t ] && rm -f $t; true >$t; } && chmod 700 $t && ./$t </dev/null) "
     "2>/dev/null; then "

@@ -116,7 +116,7 @@ bool lock_confirm(const Transaction *transaction, const Lock *lock, Error *err) 
 bool lock_is_held(const Lock *lock) {
     /* In this order, as a new lease gets its deadline after its id. */
     double until = lock->store->lease_until;
-    return (!until || monotonic_seconds() < until) && !lock_is_lost(lock);
+    return (until == 0 || monotonic_seconds() < until) && !lock_is_lost(lock);
 }
 
 bool lock_is_lost(const Lock *lock) {

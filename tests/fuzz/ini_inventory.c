@@ -12,8 +12,9 @@ static bool fuzz(Arena *arena, Str text, Error *err) {
     Inventory *inventory = inventory_new(arena, template_env_new(arena, loader_new(arena)));
     Source source = {inventory, str_format(arena, "/proc/self/fd/%d", file).ptr, arena};
     HostList hosts;
-    bool is_read = format_find(S("ini"))->read(&source, err) && inventory_settle(inventory, err) &&
-                   inventory_match(inventory, arena, value_string(arena, S("all")), false, &hosts, err);
+    bool is_read =
+        format_find(S("ini"))->read(&source, err) && inventory_settle(inventory, err) &&
+        inventory_match(inventory, arena, value_string(arena, S("all")), false, &hosts, err);
     if (!is_read && !err->message.len)
         abort();
     return true;

@@ -1,4 +1,5 @@
-/* Runs templates, with their filters and tests. Sealed and rehearsed, they reach nothing outside. */
+/* Runs templates, with their filters and tests. Sealed and rehearsed, they reach nothing outside.
+ */
 #include "base/rehearsal.h"
 #include "fuzz.h"
 #include "template/template.h"

@@ -16,7 +16,8 @@ static bool fuzz(Arena *arena, Str text, Error *err) {
     if (opens(arena, S("$ANSIBLE_VAULT;"), text, err) ||
         opens(arena, S("$ANSIBLE_VAULT;1.1;AES256\n"), hex_encode(arena, text), err))
         abort();
-    if (!vault_encrypt(arena, text, (VaultSecret){.password = S("password")}, S("salt"), &vault, err) ||
+    if (!vault_encrypt(arena, text, (VaultSecret){.password = S("password")}, S("salt"), &vault,
+                       err) ||
         !vault_decrypt(arena, vault, S("password"), &plain, err) || !str_equal(plain, text))
         abort();
     return true;

@@ -82,8 +82,8 @@ static void note_renewal(Postgres *postgres, double asked_at) {
     const double trusted_part = 0.9;
     Lease *lease = &postgres->lease;
     double now = monotonic_seconds(), span = postgres->lease_seconds;
-    bool was_in_doubt = lease->renewed_at && now >= postgres->store->lease_until;
-    if (lease->renewed_at && now - lease->renewed_at > span / 2)
+    bool was_in_doubt = lease->renewed_at > 0 && now >= postgres->store->lease_until;
+    if (lease->renewed_at > 0 && now - lease->renewed_at > span / 2)
         lease->spares_until = now + span / 2;
     lease->is_stored = true;
     lease->renewed_at = asked_at;
