@@ -14,6 +14,16 @@ def settings(project, **options):
     return {item["name"]: item["value"] for item in dump if "name" in item}
 
 
+def test_a_galaxy_token_is_dumped_for_programs_only(project):
+    section = "[galaxy_server.own]\nurl = http://127.0.0.1:1/\ntoken = hunter2\n"
+    project.write("ansible.cfg", f"[galaxy]\nserver_list = own\n{section}")
+    dump = json.loads(project.run("config", "dump", "--format", "json").out)
+    values = {item["name"]: item["value"] for item in dump[-1]["GALAXY_SERVERS"]["own"]}
+    assert values["token"] == "hunter2"
+    if not ANSIBLE_BIN:
+        assert "hunter2" not in project.run("config", "dump").text
+
+
 def test_search_order(project):
     for forks, name in enumerate(["home/.ansible.cfg", "ansible.cfg"], start=1):
         project.write(name, f"[defaults]\nforks = {forks}\n")

@@ -69,17 +69,20 @@ static bool run_dump(Invocation *invocation, const void *given, Error *err) {
     if (!select_entries(invocation, options, "base", &entries, err) ||
         !galaxy_server_sections(arena, &sections, err))
         return false;
-    Value *dump = config_dump(arena, entries, options->only_changed);
+    bool is_for_display = !options->format || strcmp(options->format, "display") == 0;
+    Value *dump = config_dump(arena, entries, options->only_changed, true);
     Value *servers = map_new(arena), *last_item = map_new(arena);
     Buf text = {.arena = arena};
     write_dump(&text, dump);
     for (size_t i = 0; i < sections.count; i++) {
-        const Value *server = config_dump(arena, sections.items[i].entries, options->only_changed);
+        /* Programs read a server's token from the data formats, as they do from Ansible's. */
+        const Value *server =
+            config_dump(arena, sections.items[i].entries, options->only_changed, is_for_display);
         map_set(arena, servers, sections.items[i].name, server);
         buf_format(&text, "%s\n%s:\n", i ? "" : "\nGALAXY_SERVERS:\n", sections.items[i].name);
         write_dump(&text, server);
     }
-    if (!options->format || strcmp(options->format, "display") == 0)
+    if (is_for_display)
         return print_text(buf_str(&text), err);
     map_set(arena, last_item, "GALAXY_SERVERS", servers);
     list_push(arena, dump, last_item);

@@ -84,7 +84,7 @@ const Value *config_definitions(Arena *arena, ConfigEntries entries) {
     return definitions;
 }
 
-static const Value *shown_value(Arena *arena, const ConfigEntry *entry) {
+static const Value *masked_value(Arena *arena, const ConfigEntry *entry) {
     Str text = value_text(entry->value);
     if (text.len && name_is_credential(str_from(entry->setting->name)))
         return value_c_string(arena, "********");
@@ -95,7 +95,7 @@ static const Value *shown_value(Arena *arena, const ConfigEntry *entry) {
                                    : urls_mask(arena, text));
 }
 
-Value *config_dump(Arena *arena, ConfigEntries entries, bool only_changed) {
+Value *config_dump(Arena *arena, ConfigEntries entries, bool only_changed, bool masks) {
     Value *dump = list_new(arena);
     for (size_t i = 0; i < entries.count; i++) {
         const ConfigEntry *entry = &entries.items[i];
@@ -107,7 +107,7 @@ Value *config_dump(Arena *arena, ConfigEntries entries, bool only_changed) {
                 entry->variable
                     ? value_format(arena, "env: %s", entry->variable)
                     : value_c_string(arena, entry->pos.file ? entry->pos.file : "default"));
-        map_set(arena, item, "value", shown_value(arena, entry));
+        map_set(arena, item, "value", masks ? masked_value(arena, entry) : entry->value);
         list_push(arena, dump, item);
     }
     return dump;

@@ -9,7 +9,7 @@ ConfigEntries config_select(Arena *arena, const char *kind, StrList plugins);
 /* A map from each name to its type, sources, default and support. */
 const Value *config_definitions(Arena *arena, ConfigEntries entries);
 /* A list of maps with `name`, `origin` and `value`. */
-Value *config_dump(Arena *arena, ConfigEntries entries, bool only_changed);
+Value *config_dump(Arena *arena, ConfigEntries entries, bool only_changed, bool masks);
 /* The settings that muster obeys, as an ansible.cfg or as a shell script. */
 Str config_sample(Arena *arena, ConfigEntries entries, bool as_environment, bool commented_out);
 
