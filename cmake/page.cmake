@@ -12,6 +12,8 @@ add_custom_command(OUTPUT ${page_packages}
   DEPENDS package-lock.json COMMENT "Installing the web page's packages" VERBATIM)
 
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS web/*)
+# The linter writes the types while tests run, which must not link muster anew under them.
+list(FILTER page_sources EXCLUDE REGEX "[.]d[.]ts$")
 add_custom_command(OUTPUT page_files.c
   COMMAND node ${CMAKE_SOURCE_DIR}/web/bundle.mjs ${page_folder}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_files.c -DTABLE=page_files -DROOT=${page_folder}/bundle
