@@ -1,5 +1,6 @@
 """What survives kill -9, a full disk, and a second process."""
 
+import fcntl
 import random
 import signal
 import subprocess
@@ -59,6 +60,28 @@ def test_a_leftover_process_is_ended_by_its_timeout_or_by_cancel(plans):
     kill_once_started(plans)
     plans.run("cancel", "demo")
     subprocess.run(["flock", "-w", "30", plans.folder / "held", "true"], check=True)
+
+
+# It keeps its lock for as long after SIGKILL as the kernel takes to free its memory.
+SLOW_TO_DIE = """exec flock held /usr/bin/python3 -c '
+import mmap, signal
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+pages = mmap.mmap(-1, 1 << 29, flags=mmap.MAP_SHARED | mmap.MAP_POPULATE)
+open("started", "w")
+signal.pause()'"""
+
+
+@pytest.mark.parametrize("is_leftover", [True, False])
+def test_a_killed_process_is_gone_before_anything_follows(plans, is_leftover):
+    plans.write([shell("a", SLOW_TO_DIE)])
+    with plans.applying() as process:
+        eventually((plans.folder / "started").exists)
+        process.send_signal(signal.SIGKILL if is_leftover else signal.SIGINT)
+        process.wait()
+        if is_leftover:
+            plans.run("cancel", "demo")
+        with (plans.folder / "held").open() as held:
+            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def test_consumers_of_a_change_that_was_cut_short_are_still_redone(plans):

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/pidfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,8 @@
 
 /* How long a child has between SIGTERM and SIGKILL. */
 static const double STOP_SECONDS = 1;
+/* A killed process ends only when its memory is freed, and not at all while a disk hangs. */
+static const double DYING_SECONDS = 5;
 /* Once a child has ended, what it started, such as a `tee`, may go on writing with short pauses. */
 static const double LINGER_SECONDS = 30, PAUSE_SECONDS = 1;
 enum { TICK_MILLISECONDS = 100 };
@@ -159,6 +162,38 @@ int process_wait(pid_t pid) {
     return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+Pids processes_list(Arena *arena) {
+    StrList names = folder_list_optional(arena, "/proc");
+    Pids pids = {0};
+    int64_t pid;
+    for (size_t i = 0; i < names.count; i++)
+        if (str_to_int(names.items[i], 10, &pid))
+            vec_push(arena, &pids, (pid_t)pid);
+    return pids;
+}
+
+void processes_kill(Pids pids) {
+    for (size_t i = 0; i < pids.count; i++)
+        kill(pids.items[i], SIGKILL);
+    double deadline = deadline_after(DYING_SECONDS);
+    for (size_t i = 0; i < pids.count; i++) {
+        /* One that became another user is beyond our signals. */
+        SCOPED(fd_close) int process = kill(pids.items[i], 0) ? -1 : pidfd_open(pids.items[i], 0);
+        struct pollfd ended = {.fd = process, .events = POLLIN};
+        while (process >= 0 && poll(&ended, 1, milliseconds_until(deadline)) < 0 && errno == EINTR)
+            continue;
+    }
+}
+
+static void kill_members(pid_t group) {
+    SCRATCH(scratch);
+    Pids all = processes_list(scratch), members = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (getpgid(all.items[i]) == group)
+            vec_push(scratch, &members, all.items[i]);
+    processes_kill(members);
+}
+
 int process_finish(pid_t pid, double patience) {
     if (patience > 0 && ends_within(pid, patience))
         return process_wait(pid);
@@ -166,7 +201,10 @@ int process_finish(pid_t pid, double patience) {
     ends_within(pid, STOP_SECONDS);
     signal_group(pid, SIGKILL);
     /* A child that became another user may be beyond our signals. */
-    return ends_within(pid, STOP_SECONDS) ? process_wait(pid) : -SIGKILL;
+    int status = ends_within(pid, STOP_SECONDS) ? process_wait(pid) : -SIGKILL;
+    if (kill(-pid, 0) == 0)
+        kill_members(pid);
+    return status;
 }
 
 const char *process_describe_status(Arena *arena, int status) {

@@ -53,6 +53,11 @@ MUST_USE bool process_start(const Program *program, const Wiring *wiring, pid_t 
 bool process_has_ended(pid_t pid);
 /* Returns its status, as in an Outcome. */
 int process_wait(pid_t pid);
+typedef VEC(pid_t) Pids;
+/* Every process that /proc shows. */
+Pids processes_list(Arena *arena);
+/* Sends SIGKILL, and waits some seconds at most until they have let go of their locks and ports. */
+void processes_kill(Pids pids);
 /* Gives a child `patience` seconds to end, then stops it and its group. Returns its status. */
 int process_finish(pid_t pid, double patience);
 /* "exited with status 3" or "was killed by signal 11 (Segmentation fault)". */

@@ -4,8 +4,6 @@
 #include "base/path.h"
 #include "module/services/services.h"
 
-#include <ctype.h>
-
 bool openrc_is_installed(void) {
     return file_exists("/sbin/openrc");
 }
@@ -35,12 +33,10 @@ bool init_script_is_enabled(Arena *arena, const char *name, const char *runlevel
 
 static bool process_exists(const char *pattern) {
     SCRATCH(scratch);
-    StrList entries = folder_list_optional(scratch, "/proc");
-    for (size_t i = 0; i < entries.count; i++) {
-        if (!isdigit((unsigned char)entries.items[i].ptr[0]))
-            continue;
-        Str words = file_read_optional(
-            scratch, str_format(scratch, "/proc/%s/cmdline", entries.items[i].ptr).ptr);
+    Pids pids = processes_list(scratch);
+    for (size_t i = 0; i < pids.count; i++) {
+        Str words =
+            file_read_optional(scratch, str_format(scratch, "/proc/%d/cmdline", pids.items[i]).ptr);
         if (str_contains(str_replace(scratch, words, S("\0"), S(" ")), str_from(pattern)))
             return true;
     }

@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/pidfd.h>
 
 typedef struct {
@@ -58,16 +58,13 @@ static bool is_leftover(int64_t pid, Str marker, int64_t session) {
            str_contains(file_read_optional(scratch, path), marker);
 }
 
-typedef VEC(pid_t) Pids;
-
 static Pids find_all(Arena *arena, Token effort, Str identity) {
     Str marker = effort_marker(arena, effort);
-    int64_t session = noted_session(arena, identity), pid;
-    StrList names = folder_list_optional(arena, "/proc");
-    Pids found = {0};
-    for (size_t i = 0; i < names.count; i++)
-        if (str_to_int(names.items[i], 10, &pid) && is_leftover(pid, marker, session))
-            vec_push(arena, &found, (pid_t)pid);
+    int64_t session = noted_session(arena, identity);
+    Pids all = processes_list(arena), found = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (is_leftover(all.items[i], marker, session))
+            vec_push(arena, &found, all.items[i]);
     return found;
 }
 
@@ -107,8 +104,7 @@ bool leftovers_kill(Token effort, Str identity) {
         Pids found = find_settled(scratch, effort, identity);
         if (found.count == 0)
             return pass > 0;
-        for (size_t i = 0; i < found.count; i++)
-            kill(found.items[i], SIGKILL);
+        processes_kill(found);
     }
     return true;
 }

@@ -13,5 +13,5 @@ Str process_identity(Arena *arena, pid_t pid);
 pid_t leftover_find(Token effort, Str identity);
 /* Returns when all have ended, or on an interrupt. */
 MUST_USE bool leftovers_await(Token effort, Str identity, Error *err);
-/* False if there were none. */
+/* Also waits for their end. False if there were none. */
 bool leftovers_kill(Token effort, Str identity);
