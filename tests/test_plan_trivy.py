@@ -33,6 +33,17 @@ def test_high_fails_on_critical_whatever_else_is_configured(plans):
     assert plans.actions()["scan"]["outputs"]["high"] == 1 and plans.ran() == ["deploy"]
 
 
+@pytest.mark.parametrize(
+    "name, value",
+    [("SKIP_FILES", "package-lock.json"), ("PKG_TYPES", "os"), ("IGNORE_STATUS", "fixed")],
+)
+def test_the_environment_hides_nothing(plans, name, value):
+    use_trivy(plans.project)
+    depend_on(plans, "1.0.0")
+    write(plans)
+    assert "CVE-2099-0001" in plans.apply(code=1, env={f"TRIVY_{name}": value}).text
+
+
 def test_files_in_the_folder_hide_nothing_unless_the_plan_names_them(plans):
     use_trivy(plans.project)
     depend_on(plans, "1.0.0")

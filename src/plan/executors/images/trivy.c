@@ -5,6 +5,7 @@
 #include "value/json.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 typedef enum {
     SEVERITY_NONE,
@@ -77,8 +78,8 @@ static bool trivy_prepare(Job *job, const void *given, Error *err) {
 }
 
 static Argv command_line(Job *job, const Trivy *args, const Scan *scan) {
-    /* Flags win over TRIVY_* and its configuration. In memory, the cache takes no lock that
-     * parallel scans would wait for. */
+    /* Flags win over its configuration. In memory, the cache takes no lock that parallel scans
+     * would wait for. */
     Argv command = argv_new(
         job->arena, "trivy", args->image_ref ? "image" : "filesystem", "--format=json",
         "--output=", "--exit-code=0", "--severity=UNKNOWN,LOW,MEDIUM,HIGH,CRITICAL",
@@ -105,6 +106,27 @@ static Argv command_line(Job *job, const Trivy *args, const Scan *scan) {
                  "--skip-check-update", "--skip-vex-repo-update");
     argv_add(&command, "--", scan->subject);
     return command;
+}
+
+/* These say how to reach things and how hard to try. Any other could narrow the scan. */
+static bool is_harmless_setting(Str name) {
+    return str_is_one_of(name, WORDS("USERNAME", "PASSWORD", "REGISTRY_TOKEN", "CACERT", "INSECURE",
+                                     "NON_SSL", "SERVER", "TOKEN", "TOKEN_HEADER", "CUSTOM_HEADERS",
+                                     "CACHE_DIR", "DB_REPOSITORY", "JAVA_DB_REPOSITORY",
+                                     "CHECKS_BUNDLE_REPOSITORY", "SKIP_DB_UPDATE",
+                                     "SKIP_JAVA_DB_UPDATE", "SKIP_CHECK_UPDATE", "OFFLINE_SCAN",
+                                     "TIMEOUT", "PARALLEL", "MAX_IMAGE_SIZE", "DEBUG", "QUIET"));
+}
+
+/* trivy takes an empty variable for one that is not set. */
+static Argv emptied_settings(Arena *arena) {
+    Argv emptied = {.arena = arena};
+    for (char **entry = environ; *entry; entry++) {
+        Str name = {*entry, strcspn(*entry, "=")};
+        if (str_take_prefix(&name, S("TRIVY_")) && !is_harmless_setting(name))
+            argv_add(&emptied, str_format(arena, "TRIVY_%.*s=", STR_ARG(name)).ptr);
+    }
+    return emptied;
 }
 
 static void note_finding(Job *job, Scan *scan, const Value *result, const Value *finding,
@@ -173,8 +195,8 @@ static bool trivy_observe(Job *job, const void *given, Error *err) {
     const Value *report;
     if (!args->image_ref && !file_exists(scan->subject))
         return fail(err, "there is no %s to scan", scan->subject);
-    if (!job_run(job, (Program){command_line(job, args, scan).items}, JOB_READS_OUTPUT, &outcome,
-                 err))
+    Program trivy = {command_line(job, args, scan).items, emptied_settings(job->arena).items};
+    if (!job_run(job, trivy, JOB_READS_OUTPUT, &outcome, err))
         return false;
     if (!json_parse(job->arena, outcome.out, (JsonSource){0}, &report, err) || !is_report(report))
         return fail(err, "trivy gave no report that muster can read");
