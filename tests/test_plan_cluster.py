@@ -1,6 +1,7 @@
 """The kubernetes and helm executors, on a real cluster."""
 
 import base64
+import json
 import os
 import signal
 import textwrap
@@ -285,6 +286,23 @@ def write_chart(plans, name="demo"):
     plans.project.env["MUSTER_STATE"] = str(plans.folder / "chart/state.db")
     spec = {"release": "web", "chart": "chart", "values": {"note": "{{ .vars.note }}"}}
     plans.write([action("a", "helm", spec)], variables={"note": "one"}, name=name)
+
+
+def test_helm_and_muster_agree_on_the_cluster_whatever_the_environment_says(plans, cluster):
+    write_chart(plans)
+    (context,) = cluster.config["contexts"]
+    nowhere = {"name": "nowhere", "cluster": {"server": "https://127.0.0.1:1"}}
+    unused = {"name": "unused", "context": context["context"] | {"cluster": "nowhere"}}
+    config = cluster.config | {
+        "clusters": [*cluster.config["clusters"], nowhere],
+        "contexts": [context, unused],
+        "current-context": "unused",
+    }
+    env = {"KUBECONFIG": str(plans.project.write("two-clusters", json.dumps(config)))}
+    elsewhere = env | {"HELM_KUBEAPISERVER": "https://127.0.0.1:1"}
+    assert "HELM_KUBEAPISERVER is set" in plans.apply(code=1, env=elsewhere).text
+    plans.apply(env=env | {"HELM_KUBECONTEXT": context["name"]})
+    assert cluster.get("configmap", "web")["data"] == {"note": "one"}
 
 
 def test_a_release_does_not_fight_a_newer_plan_for_an_object(plans, cluster):

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 typedef struct {
@@ -33,7 +34,18 @@ static bool helm_prepare(Job *job, const void *given, Error *err) {
     release->cluster = args->cluster;
     if (args->cluster.deployment_ready == MAYBE_UNSET)
         release->cluster.deployment_ready = MAYBE_YES;
+    /* helm obeys it, and the objects must be looked for where helm puts them. */
+    if (!args->cluster.context && arg_is_given(getenv("HELM_KUBECONTEXT")))
+        release->cluster.context = getenv("HELM_KUBECONTEXT");
     return (*args->release && *args->chart) || fail(err, "release and chart cannot be empty");
+}
+
+static bool connect_as_helm(Job *job, Error *err) {
+    Release *release = job->state;
+    if (arg_is_given(getenv("HELM_KUBEAPISERVER")))
+        return fail(err, "HELM_KUBEAPISERVER is set, so helm might use another cluster than "
+                         "muster: name the server in a kubeconfig instead");
+    return objects_connect(job, &release->cluster, &release->objects, err);
 }
 
 static Argv helm_command(Job *job, const char *command) {
@@ -127,7 +139,7 @@ static bool find_release(Job *job, const Helm *args, const Value **about, Error 
 
 static bool claim_release_name(Job *job, const Helm *args, Claim *claim, Error *err) {
     Release *release = job->state;
-    if (!objects_connect(job, &release->cluster, &release->objects, err))
+    if (!connect_as_helm(job, err))
         return false;
     Kube *kube = release->objects.kube;
     return job_claim(job,
@@ -274,8 +286,7 @@ static bool helm_act(Job *job, const void *given, Error *err) {
 static bool helm_watch(Job *job, const void *given, Error *err) {
     Release *release = job->state;
     const Value *about;
-    return objects_connect(job, &release->cluster, &release->objects, err) &&
-           find_release(job, given, &about, err) &&
+    return connect_as_helm(job, err) && find_release(job, given, &about, err) &&
            (about || fail(err, "there is no such release")) &&
            objects_watch(&release->objects, err);
 }
@@ -289,7 +300,8 @@ EXECUTOR(executor_helm) = {
         "newer one is no difference. It waits "
         "unless deploymentReady is false. A revision that muster left pending, as by a power "
         "cut, is dropped and made again. Once a newer plan has one of its objects, the "
-        "release is left alone.",
+        "release is left alone. `context` is by default $HELM_KUBECONTEXT, and $HELM_KUBEAPISERVER "
+        "is refused.",
     .outputs = "chartVersion",
     .args = ARGS(
         ARG_STR(Helm, release, .required = true, .aliases = WORDS("releaseName", "name"),
