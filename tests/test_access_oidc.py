@@ -19,6 +19,8 @@ POLICY = """
     p, operators, metrics, get, *, allow
     g, dora, operators
     g, ann@example.test, role:admin
+    g, owners, admin
+    g, olga, admin
 """
 SECRET = "a secret: with+odd/bytes%"
 
@@ -180,6 +182,7 @@ def test_a_providers_names_borrow_nothing(server, mock):
         return log_in(server, mock, **claims)[0].open("/metrics").status
 
     assert metrics(sub="dora") == metrics(groups=["staff"]) == 200
+    assert metrics(sub="olga") == metrics(groups=["owners"]) == 200
     for name in ("admin", "role:admin", "token:ci", "operators"):
         assert metrics(sub=name) == metrics(groups=[name]) == 403, name
 

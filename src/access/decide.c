@@ -32,7 +32,9 @@ static const Value *names_of(Arena *arena, const AccessPolicy *policy, Subject s
         map_set_str(arena, names, subject.role, &value_true);
     for (size_t i = 0; i < names->count; i++) {
         const Value *name = names->entries[i].key, *roles = map_lookup(policy->roles, name);
-        if (policy->has_admin_user && !request->is_from_provider && str_is(name->text, "admin"))
+        /* Any later name is one that the policy has given. */
+        bool is_providers = request->is_from_provider && i == 0;
+        if (policy->has_admin_user && !is_providers && str_is(name->text, "admin"))
             map_set(arena, names, "role:admin", &value_true);
         for (size_t j = 0; j < list_count(roles); j++)
             map_put(arena, names, roles->items[j], &value_true);
