@@ -345,3 +345,14 @@ def test_the_example_runs_a_gitlab_pipeline(plans, ending, code):
     assert poll.path.endswith("/pipelines/61") and poll.headers["PRIVATE-TOKEN"] == "glpat"
     assert "pipelines/61 is running" in run.text and f"ended as {ending}" in run.text
     assert ("1.5.0 has passed http://127.0.0.1/pipelines/61" in run.text) == (code == 0)
+
+
+def test_an_output_that_is_no_finite_number_leaves_the_api_valid_json(plans, service, serve):
+    outputs = {"rate": float("nan"), "limits": [float("-inf"), 1.5]}
+    service.answer = lambda call: (200, {"status": "SUCCEEDED", "outputs": outputs})
+    server = serve()
+    submit(server, plans.write([task()]))
+    shown = await_plan(server, "demo", "Succeeded")
+    with server.admin.events("/api/v1/plans/demo/events") as events:
+        for plan in (shown, events.until("snapshot").data):
+            assert plan["actions"][0]["outputs"] == {"rate": None, "limits": [None, 1.5]}

@@ -3,6 +3,8 @@
 #include "server/http/internal.h"
 #include "value/json.h"
 
+#include <math.h>
+
 enum { STATUS_SEE_OTHER = 303 };
 
 const HttpHeader security_headers[] = {
@@ -55,8 +57,14 @@ const char *status_phrase(int status) {
     return statuses[status_index(status)].phrase;
 }
 
+/* Python writes NaN and Infinity, and a browser would refuse the whole answer for one. */
+static const Value *finite_or_null(UNUSED Arena *arena, const Value *value) {
+    return value_is(value, VALUE_FLOAT) && !isfinite(value->real) ? &value_null : value;
+}
+
 void json_write_compact(Buf *out, const Value *value) {
-    static const JsonStyle style = {.item_separator = ",", .key_separator = ":"};
+    static const JsonStyle style = {
+        .item_separator = ",", .key_separator = ":", .convert = finite_or_null};
     Error err = {.arena = out->arena};
     size_t start = out->len;
     if (json_write(out, value, &style, &err))
