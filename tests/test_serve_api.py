@@ -76,6 +76,8 @@ def test_a_plan_is_taken_as_yaml_or_json_with_any_content_type(server):
     assert [entry["text"] for entry in get(server, "/plans/raw/logs?tail=1")["items"]] == ["2\n"]
     assert get(server, "/plans/raw/source")["variables"] == {"word": "2"}
     assert get(server, "/plans/raw/graph?format=dot")["text"].startswith("digraph")
+    refused = server.admin.delete(f"{API}/plans/raw", {"dryRun": True}, status=400)
+    assert "unknown field 'dryRun'" in refused.json["error"]
     server.admin.delete(f"{API}/plans/raw")
     assert server.admin.get(f"{API}/plans/raw", status=404).json["error"].endswith("plan 'raw'")
 
@@ -201,7 +203,9 @@ def test_one_action_or_the_whole_plan_is_cancelled(server):
     first = shell("a", "sleep 600", onFailure="continue", retryPolicy={"maxAttempts": 3})
     submit(server, document("slow", [first, shell("b", "sleep 600")]))
     reach(server, "slow/actions/a", "Running")
-    server.admin.post(f"{API}/plans/slow/actions/a/cancel", status=202)
+    for body in ('{"action": "a"}', "action=a"):
+        server.admin.post(f"{API}/plans/slow/cancel", data=body, status=400)
+    server.admin.post(f"{API}/plans/slow/actions/a/cancel", {}, status=202)
     ended = reach(server, "slow/actions/a", "Failed")
     assert (ended["message"], ended["attempts"]) == ("cancelled by token:admin", 1)
     assert [

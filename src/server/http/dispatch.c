@@ -70,6 +70,18 @@ static bool check_rate(Request *request, Error *err) {
     return !request->exchange->is_flooding || fail(err, "too many requests");
 }
 
+/* A field such as `action` or `dryRun` asks for less than the route would then do. */
+static bool check_lacks_fields(Request *request, Error *err) {
+    const Route *route = request->route;
+    const Value *body;
+    if (route->body_schema || !str_is_one_of(str_from(route->method), WORDS("POST", "DELETE")))
+        return true;
+    return request_json(request, &body, err) &&
+           (!body->count ||
+            fail_usage(err, "the body has the unknown field '%.100s'; this route takes none",
+                       value_text(body->entries[0].key).ptr));
+}
+
 static bool read_target(Request *request, Error *err) {
     request->parameters = request->query = &value_empty_map;
     return route_read_path(request->arena, request->route, request->path, &request->parameters,
@@ -95,7 +107,7 @@ static bool serve(Request *request, Error *err) {
         return false;
     if (!read_target(request, &fault) || !check_size(request, &fault))
         return tell_fault(request, &fault, err);
-    if (!gate_admit(request, err) || !check_rate(request, err))
+    if (!gate_admit(request, err) || !check_rate(request, err) || !check_lacks_fields(request, err))
         return false;
     return options->intercept ? options->intercept(options->context, request, err)
                               : request->route->handle(request, err);
