@@ -107,6 +107,13 @@ def test_head_gives_the_headers_alone_and_keeps_the_connection(server):
     assert connection.getresponse().headers["Content-Type"] == "text/event-stream"
 
 
+def test_a_load_balancers_probe_needs_no_host(server):
+    token = f"Authorization: Bearer {server.admin.token}\r\n".encode()
+    for target, status in (b"/healthz", b"200"), (b"/metrics", b"403"):
+        answer = exchange_raw(server, b"GET %s HTTP/1.0\r\n%s\r\n" % (target, token))
+        assert answer.split()[1] == status
+
+
 def test_requests_may_be_pipelined_or_chunked(server):
     request = b"GET /healthz HTTP/1.1\r\n" + HOST
     chunked = request + b"Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n0\r\n\r\n"

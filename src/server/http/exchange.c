@@ -45,13 +45,13 @@ static Str peer_of(const Exchange *exchange) {
     return str_copy(request->arena, name_is_address(forwarded) ? forwarded : str_from(address));
 }
 
-/* A page that has rebound a name of its own to this server sends that name. Probes use addresses.
- */
+/* A page that has rebound a name of its own to this server sends that name. Probes send an address,
+ * or nothing. */
 static bool is_addressed_here(const Request *request) {
-    Str name, port;
-    return authority_split(request_header(request, "Host"), &name, &port) &&
+    Str host = request_header(request, "Host"), name, port;
+    return authority_split(host, &name, &port) &&
            (site_has_name(&request->server->site, name) || tls_has_name(request->server, name) ||
-            (request->route->guard == GUARD_OPEN && name_is_address(name)));
+            (request->route->guard == GUARD_OPEN && (!host.ptr || name_is_address(name))));
 }
 
 static void read_request(Exchange *exchange) {

@@ -1,6 +1,8 @@
 /* Requests that are not well-formed HTTP, or are too large to be read. */
 #include "server/http/internal.h"
 
+#include <event2/http_struct.h>
+
 static size_t count_headers(const Request *request, const char *name) {
     size_t count = 0;
     for (size_t i = 0; i < request->headers.count; i++)
@@ -21,7 +23,9 @@ const char *malformed_reason(const Request *request) {
     uint64_t size;
     if (has_spaced_name(request))
         return "a header's name has a space in it";
-    if (count_headers(request, "Host") != 1)
+    size_t hosts = count_headers(request, "Host");
+    /* HTTP/1.0 needs none, and HAProxy's probes have none. */
+    if (hosts > 1 || (!hosts && request->exchange->wire->minor > 0))
         return "a request must have one Host header";
     if (count_headers(request, "Content-Length") + count_headers(request, "Transfer-Encoding") >
             1 ||
