@@ -205,6 +205,26 @@ def test_other_events(server):
     assert template.variables(answer)["gitRef"] == "refs/tags/v2"
 
 
+def test_a_forks_branch_does_not_pass_for_the_repositorys_own(server):
+    def workflow_run(source):
+        run = {"head_branch": "main", "head_sha": COMMIT, "head_repository": {"full_name": source}}
+        return {"workflow_run": run, "repository": {"full_name": "shop/web"}}
+
+    def pipeline(source):
+        merge = {"source_project_id": source, "target_project_id": 1, "target_branch": "old"}
+        facts = {"ref": "main", "sha": COMMIT}
+        return {"object_kind": "pipeline", "object_attributes": facts, "merge_request": merge}
+
+    template = Template(server, events=["workflow_run", "pipeline"], branches=["main"])
+    for answer in (
+        template.github(workflow_run("eve/web"), "workflow_run", status=200),
+        template.gitlab(pipeline(2), status=200),
+    ):
+        assert "this branch" in answer["reason"]
+    template.github(workflow_run("shop/web"), "workflow_run")
+    template.gitlab(pipeline(1) | {"merge_request": None})
+
+
 def test_without_the_secret_nothing_starts(server):
     template = Template(server)
     template.github(push(), secret="wrong", status=401)

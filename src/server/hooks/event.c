@@ -90,6 +90,15 @@ static void read_ref(Arena *arena, Event *event) {
         event->tag = S("");
 }
 
+/* The CI run of a pull request names only its source branch, which a fork may call anything. */
+static bool is_run_of_fork(const Event *event) {
+    Str source = text_at(event->payload, WORDS("workflow_run.head_repository.full_name"));
+    const Value *merge = map_get(event->payload, "merge_request");
+    const Value *project = map_get(merge, "source_project_id");
+    return (source.len && !str_equal(source, event->repository_name)) ||
+           (project && !value_equal(project, map_get(merge, "target_project_id")));
+}
+
 static void read_facts(Arena *arena, Event *event) {
     const Value *payload = event->payload;
     /* For an annotated tag, `after` is the tag's own object. */
@@ -107,6 +116,7 @@ static void read_facts(Arena *arena, Event *event) {
     event->is_deletion = str_is(event->kind, "delete") ||
                          value_truthy(map_get(payload, "deleted")) ||
                          is_null_commit(text_at(payload, WORDS("after")));
+    event->is_run_of_fork = is_run_of_fork(event);
     read_ref(arena, event);
 }
 

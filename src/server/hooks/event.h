@@ -20,6 +20,7 @@ typedef struct {
     Str base; /* the branch that a pull or merge request is for */
     Str repository_url, repository_name;
     Str user;
+    bool is_run_of_fork; /* so `branch` is not one of this repository */
     bool is_deletion;
 } Event;
 

@@ -86,8 +86,9 @@ static bool matches_any(StrList patterns, Str name) {
 }
 
 static bool is_listed_ref(const Webhook *webhook, const Event *event) {
+    Str own_branch = event->is_run_of_fork ? S("") : event->branch;
     return (!webhook->branches.count && !webhook->tags.count) ||
-           matches_any(webhook->branches, event->base.len ? event->base : event->branch) ||
+           matches_any(webhook->branches, event->base.len ? event->base : own_branch) ||
            matches_any(webhook->tags, event->tag);
 }
 
