@@ -88,6 +88,18 @@ def test_tokens_follow_their_file(project, serve):
     bob.get(SESSION, status=401)
 
 
+def test_a_revoked_token_stays_so_when_its_line_is_edited(project, serve):
+    token = write_tokens(project, {"ann": "admin"})["ann"]
+    server = serve(env=TOKEN_FILE)
+    project.run("token", "revoke", "ann")
+    for line in (f"ann, readonly, {token}", f"anna, admin, {token}"):
+        project.write("tokens.csv", line)
+        server.client(token).get(SESSION, status=401)
+    project.write("tokens.csv", f"ann, admin, new-{token}")
+    server.client(f"new-{token}").get(SESSION)
+    assert "is ignored" not in server.output
+
+
 def test_the_first_start_prints_a_link_that_works_once(project, serve):
     server = serve()
     link = server.wait_for_output(LINK)[0]

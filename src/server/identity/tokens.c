@@ -86,13 +86,21 @@ bool token_revoke(Store *store, Str name, Str actor, Error *err) {
     return end(&transaction, token, actor, err) && credentials_commit(&transaction, err);
 }
 
+/* A revoked one is kept under any name or role, so that editing its line does not revive it. */
 static bool is_ordered(TokenOrders orders, const Credential *token) {
     for (size_t i = 0; i < orders.count; i++) {
         const TokenOrder *order = &orders.items[i];
         if (str_equal(order->hash, token->hash))
-            return str_equal(order->name, token->name) &&
-                   str_equal(order->role, token->identity.role);
+            return token->revoked_at || (str_equal(order->name, token->name) &&
+                                         str_equal(order->role, token->identity.role));
     }
+    return false;
+}
+
+static bool is_there(Credentials tokens, Str created_by, Str hash) {
+    for (size_t i = 0; i < tokens.count; i++)
+        if (str_equal(tokens.items[i].hash, hash))
+            return str_equal(tokens.items[i].created_by, created_by);
     return false;
 }
 
@@ -111,9 +119,9 @@ bool tokens_replace(Store *store, Str created_by, TokenOrders orders, Error *err
             return false;
     }
     for (size_t i = 0; i < orders.count; i++) {
-        const Credential *earlier = token_named(kept, orders.items[i].name);
-        bool is_there = earlier && str_equal(earlier->created_by, created_by);
-        if (!is_there && !add(scratch, &transaction, orders.items[i], earlier, NULL, err))
+        TokenOrder order = orders.items[i];
+        if (!is_there(kept, created_by, order.hash) &&
+            !add(scratch, &transaction, order, token_named(kept, order.name), NULL, err))
             return false;
     }
     return credentials_commit(&transaction, err);
