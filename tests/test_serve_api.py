@@ -144,6 +144,16 @@ def test_lists_are_paged_searched_and_show_only_what_is_permitted(server):
     server.team.post(f"{API}/plans", data=document("hidden-2", [GATE]), status=403)
 
 
+def test_one_who_may_submit_only_some_plans_is_told_of_a_typo(server):
+    text = document("team-typo", [GATE])
+    assert server.team.post(f"{API}/plans", data=text + "[", status=400).json["problems"]
+    assert (
+        "colour" in server.team.post(f"{API}/plans", {"text": text, "colour": 1}, status=400).text
+    )
+    viewer = server.client(server.token("viewer", "readonly"))
+    viewer.post(f"{API}/plans", data=text + "[", status=403)
+
+
 def test_a_decision_is_for_the_content_that_was_seen(server):
     text = document("gated", [GATE], [shell("go", "echo {{ .vars.v }}")], variables={"v": 1})
     submit(server, text)

@@ -54,7 +54,8 @@ struct Route {
     const char *summary;
     Guard guard;
     Permission permission;
-    /* For an object that only the body tells. It comes before the gate, and changes nothing. */
+    /* For an object that only the body tells. It comes before the gate, and changes nothing. With
+     * an empty one, the permission for some object will do, and the handler must ask again. */
     bool (*object_of)(Request *request, Str *object, Error *err);
     const QueryParameter *query; /* may be NULL */
     const char *body_schema,

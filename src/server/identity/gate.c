@@ -184,8 +184,8 @@ static Str filled_in(const Request *request, const char *pattern) {
     return buf_str(&out);
 }
 
-/* A list is refused to one who could never see anything in it. */
-static bool may_see_some(const Request *request) {
+/* One who may not is refused a list, and is not told why a body names no object. */
+static bool may_do_to_some(const Request *request) {
     Permission permission = request->route->permission;
     return policy_says(request, (AccessRequest){.resource = str_from(permission.resource),
                                                 .action = str_from(permission.action),
@@ -195,10 +195,12 @@ static bool may_see_some(const Request *request) {
 static bool check_permission(Request *request, Error *err) {
     const Route *route = request->route;
     Permission permission = route->permission;
-    if (route->guard == GUARD_FILTER ? may_see_some(request) : route->guard != GUARD_POLICY)
+    if (route->guard == GUARD_FILTER ? may_do_to_some(request) : route->guard != GUARD_POLICY)
         return true;
     Str object = filled_in(request, permission.object);
-    return (!route->object_of || route->object_of(request, &object, err)) &&
+    if (route->object_of && !route->object_of(request, &object, err))
+        return false;
+    return (route->object_of && !object.len && may_do_to_some(request)) ||
            request_require(request, permission.resource, filled_in(request, permission.action).ptr,
                            object, err);
 }
