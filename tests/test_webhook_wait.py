@@ -127,7 +127,13 @@ def test_a_callback_must_name_someone_other_than_the_submitter(plans, tool, serv
     server = serve()
     submit(server, plans.write([gate(tool, preventSelfApproval=True)]))
     notice = tool.next()
-    for body in ({}, {"by": "admin"}, {"by": "Token:Admin"}):
+    for body in (
+        {},
+        {"by": "admin"},
+        {"by": "Token:Admin"},
+        {"user": {"name": "admin"}},
+        {"by": []},
+    ):
         assert notice.send(body, to="approveUrl").status_code == 403
     assert notice.send({"by": "ana"}, to="approveUrl").ok
     await_plan(server, "demo", "Succeeded")

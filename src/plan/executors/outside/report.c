@@ -106,6 +106,18 @@ static bool is_usable_name(Str name) {
     return utf8_length(name) <= NAME_LIMIT;
 }
 
+/* A tool's record of a user is no name, and would never be found to be a submitter's. */
+static Str name_field(Arena *arena, const Value *body) {
+    for (const char *const *field =
+             WORDS("by", "approver", "approvedBy", "rejectedBy", "user", "actor");
+         *field; field++) {
+        const Value *name = map_get(body, *field);
+        if (value_is(name, VALUE_STRING) || value_is(name, VALUE_INT))
+            return str_trim(value_to_str(arena, name));
+    }
+    return S("");
+}
+
 static bool add_statement(Arena *arena, const Value *body, const char *field, Maybe *approved,
                           Error *err) {
     const Value *value = map_get(body, field);
@@ -132,11 +144,8 @@ bool verdict_parse(Arena *arena, Str text, Maybe implied, Verdict *out, Error *e
     bool is_form = !text.len || (text.ptr[0] != '{' && str_has_byte(text, '='));
     if (!(is_form ? form_parse(arena, text, &body, err) : parse_object(arena, text, &body, err)))
         return false;
-    *out = (Verdict){
-        implied,
-        str_trim(text_field(arena, body,
-                            WORDS("by", "approver", "approvedBy", "rejectedBy", "user", "actor"))),
-        str_trim(text_field(arena, body, WORDS("comment", "reason", "message")))};
+    *out = (Verdict){implied, name_field(arena, body),
+                     str_trim(text_field(arena, body, WORDS("comment", "reason", "message")))};
     if (!is_usable_name(out->by))
         return fail_body(err, "a name is at most %d printable characters", NAME_LIMIT);
     for (const char *const *field =
