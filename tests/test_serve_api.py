@@ -180,6 +180,17 @@ def test_a_decision_is_for_the_content_that_was_seen(server):
     assert get(server, "/audit/verify")["ok"] and not get(server, "/audit/verify?anchor=0")["ok"]
 
 
+def test_no_decision_is_taken_that_newer_content_is_about_to_void(server):
+    text = document("voided", [GATE, shell("busy", "sleep 600")], variables={"v": 1})
+    submit(server, text)
+    reach(server, "voided/actions/gate", "Waiting")
+    reach(server, "voided/actions/busy", "Running")
+    submit(server, text, variables={"v": 2})
+    for verb in ("approve", "reject"):
+        assert "newer content" in server.admin.post(f"{API}/plans/voided/{verb}", status=409).text
+    server.admin.post(f"{API}/plans/voided/cancel")
+
+
 def test_a_slow_retry_does_not_undo_a_newer_submission(server):
     slow = {"v": "{{ range until 500 }}{{ range until 1000 }}{{ end }}{{ end }}"}
     submit(server, document("overtaken", [shell("old", "false")], variables=slow))

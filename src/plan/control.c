@@ -98,6 +98,10 @@ bool plan_decide(Arena *arena, Store *store, Str name, Str action, Decision deci
         !find_waiting(arena, store, &plan, action, &row, err))
         return false;
     *decided = row_text(row, 0);
+    if (!token_equal(record_content(&plan), plan.digest))
+        return fail_as(err, ERROR_CONFLICT, (Pos){0},
+                       "%s has newer content, which asks again once its running actions have ended",
+                       plan.name.ptr);
     if (token_is_set(decision.subject) &&
         !token_equal(decision.subject, token_from(row_text(row, 1))))
         return fail_as(err, ERROR_CONFLICT, (Pos){0},

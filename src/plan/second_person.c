@@ -43,9 +43,6 @@ bool approval_excludes(const PlanRecord *plan, Str message, Str actor) {
     if (!str_starts_with(message, S(STRICT_HEADING)) &&
         !config_bool(&setting_prevent_self_approval))
         return false;
-    /* Newer content has replaced the list of submitters, and will void this approval anyway. */
-    if (token_is_set(plan->submitted_digest) && !token_equal(plan->submitted_digest, plan->digest))
-        return true;
     for (Str rest = plan->submitters, submitter; str_next_line(&rest, &submitter);)
         if (may_be_same(submitter, actor))
             return true;
