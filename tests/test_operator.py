@@ -61,6 +61,21 @@ def test_status_events_editing_and_healing(operate, space, cluster, listener):
     assert (listener.paths[2:], space.value("settings")) == (["/first"], "2")
 
 
+def test_text_of_several_lines_is_passed_on_as_it_is(operate, space):
+    texts = [
+        "a\n",
+        "a\n\n",
+        "all:\n\tmake\n",
+        "a \nb",
+        "a\r\nb\r",
+        "\n  é\x1b\n",
+        "- '\n# \"\n---\n",
+    ]
+    operate()
+    space.run(plan_object("texts", [config_map(f"t{n}", text) for n, text in enumerate(texts)]))
+    assert [space.value(f"t{n}") for n in range(len(texts))] == texts
+
+
 def test_an_edit_does_not_wait_for_what_it_mends(operate, space, cluster):
     def version(replicas):
         labels = {"app": "web"}

@@ -69,8 +69,7 @@ const Plan *admission_load(Arena *arena, const Value *object, Buf *problems) {
     KubeTarget target = object_target(KIND_PLAN, object);
     Buf text = {.arena = arena};
     Error err = {.arena = arena};
-    YamlStyle style = {
-        .width = INT32_MAX, .flow = YAML_FLOW_NEVER, .keep_key_order = true, .readable = true};
+    YamlStyle style = {.width = INT32_MAX, .flow = YAML_FLOW_NEVER, .keep_key_order = true};
     if (!yaml_write(&text, document_of(arena, object), &style, &err)) {
         buf_add(problems, err.message);
         text.len = 0;
