@@ -2,9 +2,14 @@
 
 import json
 import signal
+import threading
+from urllib.parse import urlencode
 
 from kube_mock import DROP, Stream, refusal
 from operators import FaultyCluster, action, actions_of, config_map, eventually, plan_object
+from pods import shell
+
+UNTIL_GO = "echo | tee -a ran; until test -e go; do sleep 0.05; done"
 
 
 def test_a_killed_leader_loses_nothing_and_repeats_no_one_shot(operate, space, listener):
@@ -115,3 +120,37 @@ def test_a_namespace_that_is_lost_stops_no_other(operate, space, new_space, proj
         assert listener.paths == ["/early", "/late"]
         operator.stop()
         faulty.shutdown()
+
+
+def test_a_deposed_leader_with_a_result_in_hand_stands_by_again(
+    operate_jobs, space, volume, project
+):
+    is_cut_off, reads_log, has_log = threading.Event(), threading.Event(), threading.Event()
+
+    def whole_log(request):
+        reads_log.set()
+        with space.api.open("GET", f"{request.path}?{urlencode(request.query)}") as answer:
+            log = answer.read()
+        has_log.set()
+        yield log
+
+    def fault(request):
+        if request.path.endswith("/log"):
+            return Stream(whole_log(request), "cut")
+        return is_cut_off.is_set() and "/leases/" in request.path and DROP
+
+    with FaultyCluster(space.api) as faulty:
+        faulty.fault = fault
+        kubeconfig = project.write("faulty.json", json.dumps(faulty.kubeconfig()))
+        deposed = operate_jobs("--kubeconfig", kubeconfig, workspace_class=space.name)
+        space.apply(plan_object("slow", [shell("a", UNTIL_GO)]))
+        eventually(reads_log.is_set)
+        is_cut_off.set()
+        operate_jobs(workspace_class=space.name).until("leads")
+        (volume / "go").touch()
+        space.until("slow", "Succeeded")
+        eventually(has_log.is_set)
+        is_cut_off.clear()
+        deposed.until("has been deposed").stop()
+        faulty.shutdown()
+    assert (volume / "ran").read_text() == "\n"

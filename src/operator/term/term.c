@@ -96,6 +96,8 @@ static bool supervise_until_the_end(Term *term, Error *err) {
     duty_await(term, -1);
     await_own_one_shots(term);
     stop_raise(supervision.stop);
+    /* A Job's last writes obey no Stop, and would wait for a lost Lease for ever. */
+    lease_wind_down(term->lease);
     pthread_join(thread, NULL);
     if (supervision.has_failed)
         *err = supervision.err;
