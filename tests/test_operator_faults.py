@@ -154,3 +154,29 @@ def test_a_deposed_leader_with_a_result_in_hand_stands_by_again(
         deposed.until("has been deposed").stop()
         faulty.shutdown()
     assert (volume / "ran").read_text() == "\n"
+
+
+def test_a_job_outlasts_the_refusals_of_a_server_that_has_just_started(
+    operate_jobs, space, volume, project
+):
+    leader = operate_jobs(workspace_class=space.name)
+    space.apply(plan_object("slow", [shell("a", UNTIL_GO, retryPolicy={"maxAttempts": 2})]))
+    eventually((volume / "ran").exists)
+    leader.kill()
+    refusals = {part: [refusal(403), refusal(500)] for part in ("/jobs/", "/configmaps/", "/pods")}
+
+    def fault(request):
+        for part, left in refusals.items():
+            if part in request.path and request.method == "GET" and left:
+                return left.pop(0)
+
+    with FaultyCluster(space.api) as faulty:
+        faulty.fault = fault
+        kubeconfig = project.write("faulty.json", json.dumps(faulty.kubeconfig()))
+        operator = operate_jobs("--kubeconfig", kubeconfig, workspace_class=space.name)
+        eventually(lambda: not refusals["/pods"], lambda: operator.text)
+        (volume / "go").touch()
+        assert actions_of(space.until("slow", "Succeeded"))["a"]["attempts"] == 1
+        operator.stop()
+        faulty.shutdown()
+    assert (volume / "ran").read_text() == "\n"

@@ -101,8 +101,9 @@ static bool rejoin(JobRun *run, Error *err) {
     SCRATCH(arena);
     Kube *kube = run->jobs->kube;
     const Value *found, *order;
-    if (!patient_find(arena, kube, name_target(run->jobs, KIND_JOB, run->name), &found, err) ||
-        !patient_find(arena, kube, name_target(run->jobs, KUBE_CONFIG_MAP, run->name), &order, err))
+    if (!insistent_find(arena, kube, name_target(run->jobs, KIND_JOB, run->name), &found, err) ||
+        !insistent_find(arena, kube, name_target(run->jobs, KUBE_CONFIG_MAP, run->name), &order,
+                        err))
         return false;
     if (found)
         adopt(run, found);

@@ -184,7 +184,7 @@ static bool bear_delay(JobRun *run, const Value *pod, Delay *delay, Error *err) 
 
 bool pod_await(Arena *arena, JobRun *run, size_t shard, PodState *out, Error *err) {
     Delay delay = {0};
-    for (double start = monotonic_seconds();;) {
+    for (double start = monotonic_seconds(), give_up = 0;;) {
         SCRATCH(scratch);
         Sighting sighting = {scratch};
         Error problem = {.arena = scratch};
@@ -198,7 +198,9 @@ bool pod_await(Arena *arena, JobRun *run, size_t shard, PodState *out, Error *er
                        : state_of(arena, value_copy(arena, sighting.pod));
             return true;
         }
-        if (problem.kind != ERROR_TIMEOUT)
+        if (problem.kind == ERROR_TIMEOUT)
+            give_up = 0;
+        else if (!refusal_is_waited_out(&give_up, &problem))
             return fail_as(err, problem.kind, (Pos){0}, "%s", problem.message.ptr);
         /* A watch that could not list has seen nothing, which is not that there is no Pod. */
         if (!sighting.is_synced)

@@ -8,10 +8,17 @@ static bool outage_is_waited_out(Error *err) {
            interruptible_sleep(OUTAGE_PAUSE_SECONDS, err);
 }
 
+bool refusal_is_waited_out(double *give_up, Error *err) {
+    const double patience_seconds = 60;
+    *give_up = *give_up > 0 ? *give_up : deadline_after(patience_seconds);
+    return err->kind != ERROR_INTERRUPTED && monotonic_seconds() < *give_up &&
+           interruptible_sleep(OUTAGE_PAUSE_SECONDS, err);
+}
+
 /* Each attempt's error would otherwise stay in the caller's arena. */
 static bool request(Arena *arena, Kube *kube, KubeTarget target, const Value *creation,
-                    const Value **out, Error *err) {
-    while (true) {
+                    bool bears_refusals, const Value **out, Error *err) {
+    for (double give_up = 0;;) {
         SCRATCH(scratch);
         Error problem = {.arena = scratch};
         KubeTarget collection = {target.kind, target.namespace};
@@ -23,18 +30,24 @@ static bool request(Arena *arena, Kube *kube, KubeTarget target, const Value *cr
             *out = *out ? value_copy(arena, *out) : NULL;
             return true;
         }
-        if (!done && !outage_is_waited_out(&problem))
+        if (done || outage_is_waited_out(&problem))
+            give_up = 0;
+        else if (!bears_refusals || !refusal_is_waited_out(&give_up, &problem))
             return fail_as(err, problem.kind, (Pos){0}, "%s", problem.message.ptr);
     }
 }
 
 bool patient_find(Arena *arena, Kube *kube, KubeTarget target, const Value **out, Error *err) {
-    return request(arena, kube, target, NULL, out, err);
+    return request(arena, kube, target, NULL, false, out, err);
+}
+
+bool insistent_find(Arena *arena, Kube *kube, KubeTarget target, const Value **out, Error *err) {
+    return request(arena, kube, target, NULL, true, out, err);
 }
 
 bool patient_create(Arena *arena, Kube *kube, KubeTarget target, const Value *object,
                     const Value **out, Error *err) {
-    return request(arena, kube, target, object, out, err);
+    return request(arena, kube, target, object, false, out, err);
 }
 
 bool object_delete(Kube *kube, KubeTarget target, Error *err) {

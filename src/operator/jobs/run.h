@@ -85,6 +85,12 @@ MUST_USE bool patient_find(Arena *arena, Kube *kube, KubeTarget target, const Va
                            Error *err);
 MUST_USE bool patient_create(Arena *arena, Kube *kube, KubeTarget target, const Value *object,
                              const Value **out, Error *err);
+/* A server that has just started refuses what it will soon allow, which must not end a Job that may
+ * be running. This pauses and is true until `*give_up`, which it sets if that is 0. */
+bool refusal_is_waited_out(double *give_up, Error *err);
+/* A `patient_find` that waits those out too. */
+MUST_USE bool insistent_find(Arena *arena, Kube *kube, KubeTarget target, const Value **out,
+                             Error *err);
 /* One that is not there counts as deleted. */
 MUST_USE bool object_delete(Kube *kube, KubeTarget target, Error *err);
 /* NULL if there is none, or it cannot be read. */
