@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from kube_mock import DROP, Stream, refusal
 from operators import FaultyCluster, action, actions_of, config_map, eventually, plan_object
-from pods import shell
+from pods import await_tidiness, shell
 
 UNTIL_GO = "echo | tee -a ran; until test -e go; do sleep 0.05; done"
 
@@ -180,3 +180,51 @@ def test_a_job_outlasts_the_refusals_of_a_server_that_has_just_started(
         operator.stop()
         faulty.shutdown()
     assert (volume / "ran").read_text() == "\n"
+
+
+def test_a_cancellation_between_two_leaders_ends_the_job(operate, space, cluster):
+    unplaced = {"image": cluster.image, "resources": {"limits": {"cpu": "999"}}}
+    leader = operate()
+    space.apply(plan_object("unwanted", [shell("a", "true", job=unplaced)]))
+    eventually(lambda: space.get("jobs"))
+    leader.kill()
+    space.ask("unwanted", "cancel", "1")
+    operate()
+    assert actions_of(space.until("unwanted", "Cancelled"))["a"]["state"] == "Cancelled"
+    await_tidiness(space)
+
+
+def test_a_plan_that_is_restored_from_a_backup_stays_as_it_was(operate, space, listener):
+    leader = operate()
+    listener.statuses["/broken"] = 500
+    space.run(plan_object("failed", [listener.post("first")]))
+    plan = plan_object("failed", [listener.post("first")], [listener.post("broken")])
+    status = space.run(plan, "Failed")
+    leader.stop()
+    space.delete("plans", "failed")
+    space.apply(plan)
+    space.patch("plans", "failed/status", {"status": status})
+    operate()
+    assert space.until("failed", "Failed")["phases"] == status["phases"]
+    assert listener.paths == ["/first", "/broken"]
+
+
+def test_a_setting_that_is_taken_back_starts_no_plan_that_had_ended(operate, space, listener):
+    leader = operate()
+    listener.statuses["/broken"] = 500
+    space.run(plan_object("failed", [config_map("a")], [listener.post("broken")]), "Failed")
+    space.run(plan_object("healed", [config_map("b"), listener.post("once")]))
+    space.run(plan_object("cancelled", [action("gate", "pause")]), "Waiting")
+    space.ask("cancelled", "cancel", "1")
+    space.until("cancelled", "Cancelled")
+    leader.stop()
+    leader = operate(env={"MUSTER_ALLOWED_EXECUTORS": "shell"})
+    for name in "failed", "healed", "cancelled":
+        space.until(name, "Invalid")
+    leader.stop()
+    space.delete("configmaps", "b")
+    operate()
+    eventually(lambda: space.value("b"))
+    space.until("failed", "Failed")
+    assert listener.paths == ["/broken", "/once"]
+    space.until("cancelled", "Cancelled")

@@ -1,6 +1,7 @@
 #include "operator/objects.h"
 #include "operator/term/term.h"
 #include "plan/control.h"
+#include "plan/records.h"
 
 #include <inttypes.h>
 
@@ -72,16 +73,30 @@ static bool restore(const Transaction *transaction, Tenant *tenant, const Plan *
     return false;
 }
 
+/* A submission starts a plan that has ended, so one needs more cause than that a backup counts its
+ * generations anew, or that a setting or an Executor has gone and come back. */
+static bool is_new(const Tenant *tenant, const PlanRecord *record, const Plan *plan,
+                   int64_t generation, bool is_invalid) {
+    bool is_same = token_equal(record->submitted_digest, plan->digest);
+    bool rests = plan_status_is_final(record->status) && !record->needs_upkeep;
+    if (generation != tenant->object.generation && (tenant->object.is_stored || !is_same))
+        return true;
+    return tenant->is_invalid != is_invalid && !(rests && (is_same || is_invalid));
+}
+
 static bool submit_if_new(Term *term, Tenant *tenant, const Plan *plan, Str problems,
                           const Value *object, Error *err) {
+    SCRATCH(scratch);
     SCOPED(transaction_end) Transaction transaction = {0};
     Incarnation *known = &tenant->object;
+    PlanRecord record;
     int64_t generation = object_number(object, "metadata.generation");
     if (!transaction_begin(&transaction, term->store, err) ||
-        (!known->is_stored && !restore(&transaction, tenant, plan, object, err)))
+        (!known->is_stored && !restore(&transaction, tenant, plan, object, err)) ||
+        !records_find(scratch, term->store, plan->name, &record, err))
         return false;
-    bool is_new = generation != known->generation || tenant->is_invalid != (problems.len > 0);
-    if ((is_new && !plan_submit(&transaction, plan, (Submission){ACTOR}, err)) ||
+    if ((is_new(tenant, &record, plan, generation, problems.len) &&
+         !plan_submit(&transaction, plan, (Submission){ACTOR}, err)) ||
         !plan_commit(&transaction, err))
         return false;
     known->is_stored = true;
@@ -133,11 +148,35 @@ static bool cancel(Term *term, const Tenant *tenant, Error *err) {
            err->kind == ERROR_CONFLICT;
 }
 
+/* Only a driver ends a Job, so what has none yet after a takeover is left for it to cancel. */
+static bool cancel_with_jobs(Term *term, const Tenant *tenant, Error *err) {
+    SCRATCH(scratch);
+    SCOPED(transaction_end) Transaction transaction = {0};
+    const Value *row;
+    if (store_is_locked(term->store, records_lock_name(scratch, tenant->key)))
+        return cancel(term, tenant, err);
+    if (!transaction_begin(&transaction, term->store, err) ||
+        !store_query_one(
+            scratch, term->store,
+            SQL("UPDATE plans SET cancelled_by = $2, submission = '', calls = calls + 1"
+                " WHERE name = $1 AND finished_at = 0 AND id IN"
+                " (SELECT plan_id FROM actions WHERE status = 'Running') RETURNING id",
+                sql_text(tenant->key), sql_text(ACTOR)),
+            &row, err))
+        return false;
+    if (row)
+        return plan_commit_audited(
+            &transaction,
+            (AuditEntry){.actor = ACTOR, .event = S("CancelAsked"), .plan = tenant->key}, err);
+    transaction_end(&transaction);
+    return cancel(term, tenant, err);
+}
+
 /* Its jobs may need the tenant's lock in order to end. */
 static bool cancel_if_asked(Term *term, Tenant *tenant, Token request, Error *err) {
     if (token_equal(request, tenant->object.handled.cancel))
         return true;
-    if (token_is_set(request) && !cancel(term, tenant, err))
+    if (token_is_set(request) && !cancel_with_jobs(term, tenant, err))
         return false;
     SCOPED(tenant_unlock) Tenant *locked = tenant_lock(tenant);
     locked->object.handled.cancel = request;
