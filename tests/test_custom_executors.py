@@ -356,3 +356,13 @@ def test_an_output_that_is_no_finite_number_leaves_the_api_valid_json(plans, ser
     with server.admin.events("/api/v1/plans/demo/events") as events:
         for plan in (shown, events.until("snapshot").data):
             assert plan["actions"][0]["outputs"] == {"rate": None, "limits": [None, 1.5]}
+
+
+def test_an_output_too_deep_for_an_answer_is_left_out(plans, service, serve):
+    outputs = {f"d{n}": json.loads("[" * n + "1" + "]" * n) for n in (100, 101, 198)}
+    service.answer = lambda call: (200, {"status": "SUCCEEDED", "outputs": outputs})
+    server = serve()
+    submit(server, plans.write([task()]))
+    shown = await_plan(server, "demo", "Succeeded")
+    assert shown["actions"][0]["outputs"] == {"d100": outputs["d100"]}
+    assert "'d101' is not kept: it nests" in plans.use(server).run("logs", "demo").text

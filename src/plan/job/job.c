@@ -160,6 +160,15 @@ static Str storable_message(Job *job, Str message) {
     return str_format(job->arena, "%.*s...", STR_ARG(utf8_head(message, JOB_MESSAGE_LIMIT)));
 }
 
+static bool nests_within(const Value *value, int levels) {
+    for (size_t i = 0; i < list_count(value) + map_count(value); i++)
+        if (!levels ||
+            !nests_within(value->kind == VALUE_MAP ? value->entries[i].value : value->items[i],
+                          levels - 1))
+            return false;
+    return true;
+}
+
 /* A masked output would reach later actions as a wrong value, so it is left out instead. */
 static void keep_storable_outputs(Job *job) {
     Value *kept = map_new(job->arena);
@@ -168,9 +177,12 @@ static void keep_storable_outputs(Job *job) {
         MapEntry output = job->outputs->entries[i];
         Buf json = {.arena = job->arena};
         const char *name = output.key->text.ptr;
-        if (!json_write(&json, output.value, &(JsonStyle){.keep_unicode = true},
-                        &(Error){.arena = job->arena}) ||
-            !utf8_is_valid(buf_str(&json)))
+        if (!nests_within(output.value, JOB_OUTPUT_DEPTH_LIMIT))
+            job_log(job, "the output '%s' is not kept: it nests over %d levels", name,
+                    JOB_OUTPUT_DEPTH_LIMIT);
+        else if (!json_write(&json, output.value, &(JsonStyle){.keep_unicode = true},
+                             &(Error){.arena = job->arena}) ||
+                 !utf8_is_valid(buf_str(&json)))
             job_log(job, "the output '%s' is not kept: it is not text", name);
         else if (secrets_mask(job->inside->host->secrets, job->arena, buf_str(&json)).ptr !=
                  json.ptr)

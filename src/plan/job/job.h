@@ -11,6 +11,7 @@
 enum {
     JOB_LOG_LIMIT = 16 << 20,
     JOB_OUTPUTS_LIMIT = 1 << 20,
+    JOB_OUTPUT_DEPTH_LIMIT = VALUE_DEPTH_LIMIT / 2, /* answers and statuses wrap it in more */
     JOB_MESSAGE_LIMIT = 2000,
     JOB_PUBLISHED_LIMIT = 4 << 20
 };
