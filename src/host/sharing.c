@@ -3,8 +3,10 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "base/shell.h"
 #include "host/ssh.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -37,7 +39,48 @@ static bool is_left_to_us(const Route *route) {
            !user_gives_flag(route, S("-S"));
 }
 
-/* A run with another key, agent or jump host must not borrow this one's login. */
+static StrList words_in(Arena *arena, Str text) {
+    StrList words = {0};
+    return shell_split(arena, text, false, &words, &(Error){.arena = arena}) ? words : (StrList){0};
+}
+
+/* The text of ssh's configuration files, and of those that they include. */
+static void add_configuration(Buf *identity, const char *pattern, int depth) {
+    enum { DEEPEST_INCLUDE = 4 };
+    Arena *arena = identity->arena;
+    glob_t found = {0};
+    glob(pattern, GLOB_TILDE, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *path = found.gl_pathv[i];
+        Str text = file_is_regular(path) ? file_read_optional(arena, path) : S("");
+        buf_add(identity, text);
+        for (Str line, keyword; depth < DEEPEST_INCLUDE && str_next_line(&text, &line);) {
+            if (!str_next_word(&line, &keyword) || !str_equal_folded(keyword, S("Include")))
+                continue;
+            StrList names = words_in(arena, line);
+            for (size_t j = 0; j < names.count; j++)
+                add_configuration(
+                    identity,
+                    path_join(arena, "~/.ssh", path_expand_home(arena, names.items[j].ptr)),
+                    depth + 1);
+        }
+    }
+    globfree(&found);
+}
+
+static const char *configuration_path(Arena *arena, const Route *route) {
+    const char *path = "~/.ssh/config";
+    for (LoginOption given = LOGIN_ARGS; given <= LOGIN_EXTRA_ARGS; given++) {
+        StrList words = words_in(arena, route->login[given]);
+        for (size_t i = 0; i < words.count; i++)
+            if (str_take_prefix(&words.items[i], S("-F")))
+                path = words.items[i + (!words.items[i].len && i + 1 < words.count)].ptr;
+    }
+    return path;
+}
+
+/* A run with another key, agent or jump host must not borrow this one's login, nor one in which
+ * the host's name stands for another machine. */
 static Str socket_name(Arena *arena, const Route *route) {
     Buf identity = {.arena = arena};
     for (LoginOption option = LOGIN_HOST; option < LOGIN_OPTION_COUNT; option++) {
@@ -51,6 +94,7 @@ static Str socket_name(Arena *arena, const Route *route) {
     buf_format(&identity, "%d %s ", route->check_host_key,
                may_name_local_files ? path_absolute(arena, ".") : "");
     buf_add(&identity, str_from(getenv("SSH_AUTH_SOCK")));
+    add_configuration(&identity, configuration_path(arena, route), 0);
     return str_slice(hash_text(arena, HASH_SHA256, buf_str(&identity)), 0, SOCKET_NAME_LENGTH);
 }
 
