@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/rehearsal.h"
 #include "host/bootstrap.h"
 
 #include <fcntl.h>
@@ -67,10 +68,13 @@ static bool open_frame(const Call *call, Buf *out, Error *err) {
            frame_add(out, FRAME_OPEN, call->channel.number, spec, err);
 }
 
+bool request_retires_users(const Request *request) {
+    return request_is_for(request, WORDS("user", "group"));
+}
+
 bool call_start(Call *call, Link *link, Error *err) {
     Channel *channel = &call->channel;
-    /* A kept worker would hinder deleting or moving its user. */
-    if (request_is_for(call->request, WORDS("user", "group")))
+    if (request_retires_users(call->request))
         link_retire_users(link);
     if (!channel_take(link, call->route, channel, err))
         return false;
@@ -209,6 +213,9 @@ bool call_finish(Call *call, Error *err) {
         going =
             has_more_to_send(call, &out) ? send_offers(call, &out, err) : receive_one(call, err);
     fd_close(&call->offer_fd);
+    /* Starting it may have made the user's home, and a copy of the agent there. */
+    if (call->channel.is_new && become_is_unprivileged(&call->route->become))
+        world_note_change();
     if (call->result)
         channel_keep(&call->channel);
     else if (call->closed || err->kind == ERROR_UNREACHABLE)

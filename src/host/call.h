@@ -24,6 +24,8 @@ typedef struct {
     Str offer_rest;
 } Call;
 
+/* Whether idle workers are stopped first, as they would hinder deleting or moving their users. */
+bool request_retires_users(const Request *request);
 /* Set the first four members. `call_finish` must follow a `call_start` that succeeded. */
 MUST_USE bool call_start(Call *call, Link *link, Error *err);
 MUST_USE bool call_finish(Call *call, Error *err);

@@ -196,6 +196,17 @@ bool connections_call(Connections *connections, const Route *route, const Reques
     return answered;
 }
 
+void connections_pass_over(Connections *connections, const Route *route, const Request *request) {
+    if (!request_retires_users(request))
+        return;
+    SCRATCH(scratch);
+    Login *login = find_login(connections, route, scratch);
+    pthread_mutex_lock(&login->lock);
+    if (login->link)
+        link_retire_users(login->link);
+    pthread_mutex_unlock(&login->lock);
+}
+
 void connections_reset(Connections *connections, const Route *route) {
     SCRATCH(scratch);
     Login *login = find_login(connections, route, scratch);

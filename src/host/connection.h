@@ -80,6 +80,8 @@ void connections_begin(Connections *connections, const Route *route);
  * that no result came: ERROR_UNREACHABLE, ERROR_TIMEOUT, ERROR_INTERRUPTED, or a become failure. */
 MUST_USE bool connections_call(Connections *connections, const Route *route, const Request *request,
                                Arena *arena, Value **result, Error *err);
+/* For a request whose answer is known: leaves the host's workers as sending it would. */
+void connections_pass_over(Connections *connections, const Route *route, const Request *request);
 /* Runs a command line in the host's login shell, with no agent. Gives rc, stdout and stderr. */
 MUST_USE bool connections_raw(const Route *route, Str command, double timeout, Arena *arena,
                               Value **result, Error *err);

@@ -304,7 +304,7 @@ void link_retire_users(Link *link) {
     pthread_mutex_lock(&link->lock);
     for (size_t i = 1; i < link->slots.count; i++) {
         const Slot *slot = &link->slots.items[i];
-        if (slot->state != SLOT_IDLE || !slot->become.method || str_is(slot->become.user, "root"))
+        if (slot->state != SLOT_IDLE || !become_is_unprivileged(&slot->become))
             continue;
         Channel channel = occupy(link, i);
         pthread_mutex_unlock(&link->lock);

@@ -1,6 +1,7 @@
 #include "host/login.h"
 
 #include "base/interrupt.h"
+#include "base/rehearsal.h"
 #include "host/bootstrap.h"
 #include "host/crowd.h"
 #include "host/image.h"
@@ -43,9 +44,15 @@ static bool master_is_silent(Session *session, const Route *route, double deadli
            deadline_check(deadline, &err);
 }
 
+/* It is put into a home that coming tasks may have looked at by another login. */
+static Str agent_to_upload(Str machine) {
+    world_note_change();
+    return agent_image_for(machine);
+}
+
 static bool log_in(Session *session, Route *route, double deadline, Error *err) {
     for (bool afresh = false, has_left_master = false;;) {
-        Greeting greeting = {.find_agent = agent_image_for,
+        Greeting greeting = {.find_agent = agent_to_upload,
                              .deadline = deadline,
                              .patience = 3 * (double)route->timeout};
         if (!session->has_begun && !start_hub(session, route, afresh, err))

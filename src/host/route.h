@@ -56,6 +56,9 @@ MUST_USE bool option_count(Templar *templar, Option option, int64_t *out, Error 
 /* Fills in `route->become`. */
 MUST_USE bool become_resolve(Templar *templar, const RouteKeywords *keywords, Route *route,
                              Error *err);
+static inline bool become_is_unprivileged(const Become *become) {
+    return become->method && !str_is(become->user, "root");
+}
 bool become_equal(const Become *a, const Become *b);
 Become become_copy(Arena *arena, const Become *given);
 /* The words that run a shell command line as the route's `become` user. */

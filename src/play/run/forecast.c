@@ -179,6 +179,7 @@ bool forecast_call(Attempt *attempt, Request request, Value **result, bool *was_
                  decoded->kind == VALUE_MAP;
     if (!*was_known)
         return call_with_guesses(attempt, request, batch, !answer, result, err);
+    connections_pass_over(attempt->scope.run->connections, attempt->route, &request);
     *result = (Value *)decoded; /* just decoded, and so not shared */
     return true;
 }
