@@ -1,4 +1,4 @@
-"""Logins that are kept, that start early, and that crowd a jump host."""
+"""Logins and workers that are kept, and logins that start early or crowd a jump host."""
 
 import os
 import re
@@ -46,6 +46,54 @@ def test_the_next_run_uses_the_same_login_unless_its_options_differ(project, fle
     assert login(unshared) != login(unshared)
     project.tasks("- meta: reset_connection", on=fleet)
     assert login() != first
+
+
+@pytest.mark.parametrize("included", [False, True])
+def test_a_login_is_not_used_once_ssh_config_says_something_else(project, fleet, sockets, included):
+    def user_with(text):
+        project.write("hosts.conf", text)
+        arguments = ["-i", fleet.inventory, f"--ssh-extra-args=-F {config}", "-eansible_user="]
+        return project.run("adhoc", "all", "-a", "id -un", *arguments).out.split()[-1]
+
+    fleet.shell("id bob || useradd -m -p '*' bob")
+    project.write("outer.conf", f"Include {project.folder}/hosts.*")
+    config = "outer.conf" if included else "hosts.conf"
+    users = ["deploy", "bob", "deploy"]
+    assert [user_with(f"User {user}") for user in users] == users
+    assert len(list(sockets.iterdir())) == 2
+
+
+def test_a_worker_is_replaced_when_a_file_of_profile_d_is_written_in_place(project, fleet):
+    tasks = """
+        - shell: echo export STAGE=old > /etc/profile.d/stage.sh
+        - {shell: echo export STAGE=new >> /etc/profile.d/stage.sh, become_flags: -i}
+        - {command: printenv STAGE, become_flags: -i, register: seen}
+        - debug: {msg: "{{ seen.stdout }}"}
+        """
+    assert project.tasks(tasks, on=fleet).messages == ["new"]
+
+
+@pytest.mark.parametrize("way", ["ansible_become_user", "ansible_user"])
+def test_the_agents_copy_in_another_home_is_seen_by_the_next_task(project, fleet, way):
+    user = way.replace("_", "")
+    fleet.shell(f"useradd -m -p '*' {user}")
+    tasks = f"""
+        - ping:
+        - {{ping: , become: {"become" in way}, vars: {{{way}: {user}}}}}
+        - file: {{path: /home/{user}/.ansible, state: absent}}
+        """
+    assert project.tasks(tasks, on=fleet).recap("h1")["changed"] == 1
+
+
+def test_a_user_task_that_is_answered_ahead_still_stops_idle_workers(project, fleet):
+    fleet.shell("useradd -m idle")
+    tasks = """
+        - {command: "true", become_user: idle}
+        - ping:
+        - user: {name: idle}
+        - command: usermod -u 4321 idle
+        """
+    project.tasks(tasks, on=fleet)
 
 
 @pytest.mark.parametrize("folder", ["/proc/none", "long" * 30, "/tmp"])
