@@ -132,6 +132,26 @@ def test_a_change_that_is_not_reported_voids_the_answers(project):
     assert run.messages[-1] == "True False"
 
 
+@pytest.mark.parametrize(
+    "use",
+    ["include_role: {name: acme.tools.greet}", "stat: {path: \"{{ 'A' | acme.tools.low }}\"}"],
+)
+def test_a_collection_that_a_task_installs_is_not_remembered_as_missing(project, use):
+    tools = "stock/collections/ansible_collections/acme/tools"
+    project.write(f"{tools}/roles/greet/tasks/main.yml", "- debug: {msg: hi}")
+    project.write(
+        f"{tools}/plugins/filter/low.py",
+        "class FilterModule:\n    def filters(self): return {'low': str.lower}",
+    )
+    tasks = f"""
+        - ping:
+        - command: {{cmd: cp -r stock installed, creates: installed}}
+        - {use}
+        """
+    installed = {"ANSIBLE_COLLECTIONS_PATH": "installed/collections"}
+    assert project.tasks(tasks, env=installed).recap()["ok"] >= 3
+
+
 def test_a_warning_of_a_coming_file_is_shown_once_and_in_its_place(project):
     project.write("twice.yml", "- ping:\n  name: one\n  name: two\n")
     assert (

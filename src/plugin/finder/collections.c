@@ -1,6 +1,7 @@
 /* Installed collections, and what their meta/runtime.yml says. */
 #include "base/file.h"
 #include "base/path.h"
+#include "base/rehearsal.h"
 #include "config/config.h"
 #include "plugin/finder/memory.h"
 #include "value/yaml.h"
@@ -71,7 +72,8 @@ const Value *collection_roots(void) {
     add_roots(lasting, roots, config_value(&setting_collections_path));
     if (config_bool(&setting_scan_python_path))
         add_python_roots(lasting, roots);
-    memory_keep(S("roots"), roots);
+    if (!rehearsal_is_on())
+        memory_keep(S("roots"), roots);
     return roots;
 }
 
@@ -103,8 +105,12 @@ const char *collection_folder(Str collection) {
     SCRATCH(scratch);
     Str key = str_format(scratch, "folder %.*s", STR_ARG(collection));
     const char *folder = memory_recall(key);
-    if (!folder)
-        memory_keep(key, folder = search(lasting, collection));
+    if (!folder) {
+        folder = search(lasting, collection);
+        /* An earlier task may yet install it. */
+        if (*folder || rehearsal_forbid(&(Error){.arena = scratch}))
+            memory_keep(key, folder);
+    }
     return *folder ? folder : NULL;
 }
 

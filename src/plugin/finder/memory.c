@@ -1,5 +1,7 @@
 #include "plugin/finder/memory.h"
 
+#include "base/rehearsal.h"
+
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -24,6 +26,8 @@ const void *memory_recall(Str key) {
 
 void memory_keep(Str key, const void *thing) {
     static const ObjectClass holder = {.name = "object"};
+    if (rehearsal_is_spoiled())
+        return;
     if (!kept)
         kept = map_new(lasting);
     map_put(lasting, kept, value_string(lasting, key), value_object(lasting, &holder, thing));
