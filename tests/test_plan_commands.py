@@ -328,3 +328,11 @@ def test_a_newer_or_foreign_store_is_refused_and_left_alone(plans):
     text = plans.project.write("notes.txt", "not a database\n" * 20)
     assert "not a database" in plans.apply("--state", text, code=1).err
     assert text.read_text() == "not a database\n" * 20
+
+
+@pytest.mark.only_on("postgres")
+def test_the_hint_to_approve_has_no_password(plans):
+    gated(plans)
+    with plans.applying("--state", plans.url) as process:
+        eventually(lambda: "to go on" in process.log.read_text())
+    assert "postgres://muster@127.0.0.1" in process.log.read_text()

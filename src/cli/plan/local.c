@@ -1,4 +1,5 @@
 /* The service of a state that this process opens itself. */
+#include "base/credentials.h"
 #include "base/file.h"
 #include "base/shell.h"
 #include "cli/plan/service.h"
@@ -154,9 +155,9 @@ static bool local_verify_audit(Service *service, Str anchor, AuditEntry *last, E
 
 Service *local_service(Arena *arena, const char *path) {
     Local *local = arena_one(arena, Local);
+    Str shown = store_is_url(path) ? url_without_password(arena, str_from(path)) : str_from(path);
     *local = (Local){
-        {.options = path ? str_format(arena, " --state %s", shell_quote(arena, str_from(path)).ptr)
-                         : S(""),
+        {.options = path ? str_format(arena, " --state %s", shell_quote(arena, shown).ptr) : S(""),
          .on_end = "applying the plan again resumes it",
          .schema = local_schema,
          .load = local_load,
