@@ -358,3 +358,19 @@ def test_a_plan_that_takes_an_object_through_states_keeps_up_the_last(plans):
     plans.apply()
     assert plans.ran() == ["some", "all"]
     assert set(plans.states().values()) == {"Succeeded"}
+
+
+def test_an_action_whose_condition_fails_hands_its_object_back(plans):
+    more = versioned("more", "all") | {"when": ".vars.more"}
+    plans.write([versioned("base", "some")], [more], variables={"more": True})
+    plans.apply()
+    plans.apply("--var", "more=false")
+    assert plans.ran() == ["some", "all", "some"]
+
+
+def test_an_action_whose_condition_reads_a_result_keeps_its_object(plans):
+    more = versioned("more", "all") | {"when": 'eq .actions.base.status "Succeeded"'}
+    plans.write([versioned("base", "some")], [more])
+    plans.apply()
+    plans.apply()
+    assert plans.ran() == ["some", "all"]

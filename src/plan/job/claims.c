@@ -2,6 +2,8 @@
 #include "base/interrupt.h"
 #include "base/utf8.h"
 #include "plan/job/job.h"
+#include "plan/reconcile/inputs.h"
+#include "plan/template.h"
 #include "plan/tenancy.h"
 #include "store/audit.h"
 
@@ -32,12 +34,23 @@ static bool read_owner(Job *job, Str object, Owner *owner, Error *err) {
     return true;
 }
 
+/* As far as its variables tell. */
+static bool is_meant_to_run(const Plan *plan, const PlanAction *action) {
+    SCRATCH(scratch);
+    bool holds;
+    return !action->is_remedy && (action->readings.count > action->consumed_readings ||
+                                  !plan_condition(action->when, inputs_common(scratch, plan),
+                                                  &holds, &(Error){.arena = scratch}) ||
+                                  holds);
+}
+
 /* A plan may take one object through several states, of which only the last is to be kept up. */
 static bool is_handed_on(const Job *job, const Owner *owner) {
-    const Value *index = map_get_str(job->inside->host->plan->indexes, owner->action);
+    const Plan *plan = job->inside->host->plan;
+    const Value *index = map_get_str(plan->indexes, owner->action);
     return !job->is_new && value_is(index, VALUE_INT) &&
            (size_t)index->integer > job->inside->index &&
-           !job->inside->host->plan->actions.items[index->integer].is_remedy;
+           is_meant_to_run(plan, &plan->actions.items[index->integer]);
 }
 
 /* Deleting a newer plan's record must not have a watcher roll its objects back. */
