@@ -165,3 +165,17 @@ def test_a_gate_that_cannot_work_is_refused_before_the_run(plans):
     for spec in ({"metricValue": "low"}, {"metricValue": "< 1", "jsonPath": "$.a[0,1]"}, {}):
         plans.write([action("gate", "http-query", {"url": "http://127.0.0.1:9", **spec})])
         plans.apply(code=2)
+
+
+@pytest.mark.parametrize("status, code", [(301, 1), (302, 1), (303, 0), (307, 1)])
+def test_a_post_that_is_redirected_does_not_pass_as_a_get(plans, server, status, code):
+    url = f"{server.url}/redirect/{status}?Location=/echo"
+    plans.write([action("a", "http", {"url": url, "method": "POST", "body": "deploy"})])
+    assert f"status {status}" in plans.apply(code=code).out and "/echo" not in server.seen
+
+
+def test_a_secret_in_the_path_of_a_url_is_masked(plans, server):
+    url = server.url + "/hooks/{{ .secrets.s }}"
+    plans.write([action("a", "http", {"url": url})], secrets={"s": {"env": "S"}})
+    shown = plans.apply("-v", env={"S": "a:b/hunter22+c="}, code=1).text
+    assert "/hooks/********: 404" in shown and "hunter22" not in shown

@@ -72,7 +72,7 @@ static bool print_as_is(UNUSED Printer *printer, Buf *output, Printed printed, U
 }
 
 /* A value may be a whole URL, its start or several parts of its path, but nothing more. */
-static bool print_in_url(UNUSED Printer *printer, Buf *output, Printed printed, Error *err) {
+static bool print_in_url(Printer *printer, Buf *output, Printed printed, Error *err) {
     Str so_far = buf_str(output), scheme, rest;
     if (!so_far.len || printed_ends_in(printed, WORDS("urlquery")))
         return print_as_is(printer, output, printed, err);
@@ -94,6 +94,8 @@ static bool print_in_url(UNUSED Printer *printer, Buf *output, Printed printed, 
         else
             percent_encode(output, parts.items[i], false);
     }
+    if (printed.is_secret)
+        job_hide(printer->job, str_skip(buf_str(output), so_far.len));
     return true;
 }
 

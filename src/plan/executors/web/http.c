@@ -44,12 +44,14 @@ static bool check_codes(Job *job, const Http *args, HttpRequest *request, Error 
 }
 
 static bool is_wanted(Job *job, const Http *args, const HttpResponse *response) {
+    enum { SEE_OTHER = 303 }; /* the one redirect which says that the request was carried out */
     const Value *codes = list_wrap(job->arena, args->status_code);
     int64_t code;
     for (size_t i = 0; i < codes->count; i++)
         if (value_to_int(codes->items[i], &code) && code == response->status)
             return true;
-    return codes->count == 0 && http_succeeded(response);
+    return codes->count == 0 &&
+           (http_succeeded(response) || (response->status == SEE_OTHER && response->location));
 }
 
 static bool http_prepare(Job *job, const void *given, Error *err) {
@@ -81,15 +83,17 @@ static bool http_perform(Job *job, const void *given, Error *err) {
 EXECUTOR(executor_http) = {
     .name = "http",
     .summary = "Send an HTTP request, and check its answer",
-    .notes = "GET and HEAD are gates, checked at every apply. Any other method is a one-shot.",
+    .notes = "GET and HEAD are gates, checked at every apply. Any other method is a one-shot, "
+             "and follows no redirect.",
     .outputs = "statusCode, body, json (the body, if it is JSON)",
-    .args =
-        ARGS(ARG_GROUP(Http, web, request_args),
-             ARG_ANY(Http, body, .aliases = WORDS("json"),
-                     .help = "Text, or a structure to send as JSON."),
-             ARG_ANY(Http, status_code, .aliases = WORDS("status"),
-                     .help = "The status that it must get, or a list of them; by default any 2xx."),
-             ARG_TEXT(Http, body_contains, .help = "Text that the answer must hold.")),
+    .args = ARGS(
+        ARG_GROUP(Http, web, request_args),
+        ARG_ANY(Http, body, .aliases = WORDS("json"),
+                .help = "Text, or a structure to send as JSON."),
+        ARG_ANY(
+            Http, status_code, .aliases = WORDS("status"),
+            .help = "The status that it must get, or a list of them; by default any 2xx, or 303."),
+        ARG_TEXT(Http, body_contains, .help = "Text that the answer must hold.")),
     .args_size = sizeof(Http),
     .quoted = QUOTED(REQUEST_QUOTED, {"body", QUOTING_LITERALS}),
     .nature_of = http_nature,

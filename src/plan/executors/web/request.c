@@ -52,6 +52,8 @@ bool request_prepare(Job *job, const RequestArgs *args, const Value *more, HttpR
                          .client_key = path_if_given(job, args->client_key),
                          .timeout = job_timeout(job) ? (double)job_timeout(job) + 1 : 0,
                          .skip_verification = args->insecure_skip_verify,
+                         /* It would go on as a GET, whose answer would pass for its own. */
+                         .skip_redirects = !str_is_one_of(method, WORDS("GET", "HEAD")),
                          .send_only_once = true};
     for (size_t i = 0; i < map_count(args->headers); i++) {
         const MapEntry *header = &args->headers->entries[i];
