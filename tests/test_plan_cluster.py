@@ -312,6 +312,8 @@ def test_a_release_does_not_fight_a_newer_plan_for_an_object(plans, cluster):
     write_web(plans, cluster, "new", replicas=0)
     plans.apply(name="new")
     assert "new took over configmap/web" in plans.apply(name="old").out
+    plans.project.write("chart/values.yaml", "edited: true")
+    assert "new took over configmap/web" in plans.apply(name="old").out
     assert cluster.get("configmap", "web")["data"] == {"note": "new"}
 
 
@@ -345,3 +347,66 @@ def test_an_upgrade_that_was_killed_is_made_again_but_anothers_is_left(plans, cl
     plans.apply("--var=note=two")
     assert plans.actions()["a"]["outputs"]["chartVersion"] == "1.2.3"
     assert len(names(cluster, "secrets")) == 2
+
+
+@pytest.mark.parametrize("executor", ["kubernetes", "helm"])
+@pytest.mark.parametrize("moved", ["server", "namespace"])
+def test_healing_does_not_follow_the_kubeconfig_elsewhere(plans, cluster, executor, moved):
+    write_chart(plans) if executor == "helm" else write_web(plans, cluster, replicas=0)
+    applied = json.dumps(cluster.config)
+    config = json.loads(applied)
+    if moved == "server":
+        config["clusters"][0]["cluster"]["server"] = "https://127.0.0.1:1"
+    else:
+        config["contexts"][0]["context"]["namespace"] += "-other"
+    link = plans.folder / "current"
+
+    def use(text):
+        plans.project.write("next", text).rename(link)
+
+    use(applied)
+    with plans.applying("--watch", "--interval", "50ms", env={"KUBECONFIG": str(link)}) as process:
+        eventually(lambda: "watching" in process.log.read_text())
+        use(json.dumps(config))
+        cluster.kubectl("delete", "configmap", "web")
+        eventually(lambda: "the kubeconfig now leads to" in plans.status()["message"])
+        use(applied)
+        eventually(lambda: "web" in names(cluster, "configmaps"))
+
+
+def test_a_job_has_not_run_in_another_namespace(plans, cluster):
+    pod = {"restartPolicy": "Never", "containers": [{"name": "a", "image": cluster.image}]}
+    spec = {"suspend": True, "template": {"spec": pod}}
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "once"}, "spec": spec}
+    plans.write([action("a", "kubernetes", {"manifest": job, "createNamespace": True})])
+    plans.apply()
+    other = f"{cluster.namespace}-next"
+    cluster.kubectl("config", "set-context", "--current", "--namespace", other)
+    plans.apply()
+    assert names(cluster, "jobs") == ["once"]
+    job["metadata"]["namespace"] = other
+    plans.write([action("a", "kubernetes", {"manifest": job})])
+    plans.apply()
+    cluster.kubectl("config", "set-context", "--current", "--namespace", cluster.namespace)
+    assert "a: unchanged" in plans.apply().out
+
+
+def test_helm_finds_a_relative_kubeconfig_from_another_folder(plans, cluster):
+    write_chart(plans)
+    below = plans.folder / "below"
+    below.mkdir()
+    for name in ("chart", "demo.yaml"):
+        (plans.folder / name).rename(below / name)
+    (below / "kubeconfig").write_text("not: [this one")
+    plans.run("apply", "below/demo.yaml", env={"KUBECONFIG": "missing::kubeconfig"})
+
+
+@pytest.mark.parametrize(
+    "secret", ["#hunter22's", "hunter22 " * 20 + "end", "hunter22\t\x1b"], ids=range(3)
+)
+def test_a_diff_shows_no_secret_however_yaml_spells_it(plans, cluster, secret):
+    data = {"note": "{{ .secrets.s }}"}
+    note = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": data}
+    plans.write([action("a", "kubernetes", {"manifest": note})], secrets={"s": {"env": "S"}})
+    shown = plans.apply("-v", env={"S": secret}).text
+    assert "+  note: " in shown and "hunter22" not in shown

@@ -73,7 +73,7 @@ void job_suspect_drift(Job *job) {
     job->inside->host->suspect(job->inside->host, job->inside->index);
 }
 
-static const Value *sanitized(const Job *job, Arena *arena, const Value *value) {
+const Value *job_sanitize_value(const Job *job, Arena *arena, const Value *value) {
     if (value_is(value, VALUE_STRING))
         return value_string(arena, job_sanitize(job, arena, value->text));
     if (!value_is(value, VALUE_LIST) && !value_is(value, VALUE_MAP))
@@ -81,10 +81,10 @@ static const Value *sanitized(const Job *job, Arena *arena, const Value *value) 
     Value *copy = value_is(value, VALUE_LIST) ? list_new(arena) : map_new(arena);
     for (size_t i = 0; i < value->count; i++)
         if (value_is(value, VALUE_LIST))
-            list_push(arena, copy, sanitized(job, arena, value->items[i]));
+            list_push(arena, copy, job_sanitize_value(job, arena, value->items[i]));
         else
-            map_put(arena, copy, sanitized(job, arena, value->entries[i].key),
-                    sanitized(job, arena, value->entries[i].value));
+            map_put(arena, copy, job_sanitize_value(job, arena, value->entries[i].key),
+                    job_sanitize_value(job, arena, value->entries[i].value));
     return copy;
 }
 
@@ -95,9 +95,9 @@ void job_publish(Job *job, const char *name, const Value *value) {
     Buf json = {.arena = scratch};
     if (!host->publish)
         return;
-    bool fits =
-        json_write(&json, sanitized(job, scratch, value), &compact, &(Error){.arena = scratch}) &&
-        json.len <= JOB_PUBLISHED_LIMIT;
+    bool fits = json_write(&json, job_sanitize_value(job, scratch, value), &compact,
+                           &(Error){.arena = scratch}) &&
+                json.len <= JOB_PUBLISHED_LIMIT;
     host->publish(host, job, name, fits ? buf_str(&json) : S("null"));
 }
 

@@ -100,6 +100,9 @@ Token files_digest(const JobHost *host);
 MUST_USE bool job_render(Job *job, const Value **out, Error *err);
 /* Masked, valid UTF-8 without NUL. */
 Str job_sanitize(const Job *job, Arena *arena, Str text);
+/* The same for each text in a value, before a writer can quote or fold a secret past recognition.
+ */
+const Value *job_sanitize_value(const Job *job, Arena *arena, const Value *value);
 void job_log_stream(Job *job, LogStream stream, Str text);
 /* Ends the lines that are open. */
 void job_log_flush(Job *job);

@@ -1,5 +1,6 @@
 /* How the cluster differs from the declared objects. */
 #include "plan/executors/cluster/objects.h"
+#include "plan/job/job.h"
 #include "resource/object.h"
 
 static bool note_difference(Job *job, Object *object, const Value *before, const Value *after,
@@ -7,7 +8,8 @@ static bool note_difference(Job *job, Object *object, const Value *before, const
     SCRATCH(scratch);
     job->differs = object->differs = true;
     return resource_write_redacted_diff(
-        &job->diff, str_from(object_name_in_cluster(scratch, object)), before, after, err);
+        &job->diff, str_from(object_name_in_cluster(scratch, object)),
+        job_sanitize_value(job, scratch, before), job_sanitize_value(job, scratch, after), err);
 }
 
 /* The server says what an apply would leave, with its defaults and other managers' fields. If the

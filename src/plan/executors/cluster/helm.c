@@ -1,5 +1,6 @@
 #include "base/argv.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "plan/executors/cluster/objects.h"
 #include "plan/model.h"
 #include "resource/object.h"
@@ -45,7 +46,21 @@ static bool connect_as_helm(Job *job, Error *err) {
     if (arg_is_given(getenv("HELM_KUBEAPISERVER")))
         return fail(err, "HELM_KUBEAPISERVER is set, so helm might use another cluster than "
                          "muster: name the server in a kubeconfig instead");
-    return objects_connect(job, &release->cluster, &release->objects, err);
+    return objects_connect(job, &release->cluster, &release->objects, err) &&
+           objects_pin_server(&release->objects, err) &&
+           objects_pin_namespace(&release->objects, err);
+}
+
+/* helm starts in the plan's folder, and must read the files that muster has read. */
+static Program helm_program(Job *job, Argv argv, Str input) {
+    Arena *arena = job->arena;
+    StrList paths = str_split(arena, str_from(getenv("KUBECONFIG")), S(":"));
+    for (size_t i = 0; i < paths.count; i++)
+        if (paths.items[i].len)
+            paths.items[i] = str_from(path_absolute(arena, str_to_c(arena, paths.items[i])));
+    Str variable = str_format(arena, "KUBECONFIG=%s", str_join(arena, paths, S(":")).ptr);
+    return (Program){
+        .argv = argv.items, .env = argv_new(arena, variable.ptr).items, .input = input};
 }
 
 static Argv helm_command(Job *job, const char *command) {
@@ -113,7 +128,7 @@ static bool read_chart_version(Job *job, const Helm *args, Error *err) {
         Argv argv = helm_command(job, "get");
         Outcome outcome;
         argv_add(&argv, "metadata", "--output=json", "--", args->release);
-        if (!job_run(job, (Program){.argv = argv.items}, JOB_ASKS_QUIETLY, &outcome, err) ||
+        if (!job_run(job, helm_program(job, argv, (Str){0}), JOB_ASKS_QUIETLY, &outcome, err) ||
             !json_parse(job->arena, outcome.out, (JsonSource){0}, &metadata, err))
             return false;
         version = map_get(metadata, "version");
@@ -129,7 +144,7 @@ static bool find_release(Job *job, const Helm *args, const Value **about, Error 
     Outcome outcome;
     *about = NULL;
     argv_add(&argv, "--output=json", "--", args->release);
-    if (!job_try(job, (Program){.argv = argv.items}, JOB_ASKS_QUIETLY, &outcome, err))
+    if (!job_try(job, helm_program(job, argv, (Str){0}), JOB_ASKS_QUIETLY, &outcome, err))
         return false;
     if (outcome.status == 0)
         return read_release(job, outcome.out, about, err);
@@ -221,8 +236,7 @@ static bool upgrade(Job *job, const Helm *args, Error *err) {
                     &(JsonStyle){.keep_unicode = true}, err))
         return false;
     argv_add(&argv, "--values=-", "--", args->release, release->chart);
-    if (!job_run(job, (Program){.argv = argv.items, .input = buf_str(&values)}, JOB_READS_OUTPUT,
-                 &outcome, err))
+    if (!job_run(job, helm_program(job, argv, buf_str(&values)), JOB_READS_OUTPUT, &outcome, err))
         return false;
     /* A registry's messages may come before the JSON. */
     return read_release(job, str_skip(outcome.out, str_find(outcome.out, S("{\""))), &about, err);
@@ -240,9 +254,11 @@ static bool helm_observe(Job *job, const void *given, Error *err) {
     if (!read_inputs(job, given, err) || !find_release(job, given, &about, err) ||
         !objects_claim(objects, err))
         return false;
-    /* helm cannot leave out the object that a newer plan has. */
-    if (objects->is_superseded)
+    /* helm cannot leave out the object that a newer plan has, even for an edited chart. */
+    if (objects->is_superseded) {
+        job->differs = false;
         return true;
+    }
     const Value *info = map_get(about, "info");
     release->has_other_inputs =
         !str_is(value_text(map_get(info, "status")), "deployed") ||
@@ -302,7 +318,7 @@ EXECUTOR(executor_helm) = {
         "cut, is dropped and made again. Once a newer plan has one of its objects, the "
         "release is left alone. `context` is by default $HELM_KUBECONTEXT, and $HELM_KUBEAPISERVER "
         "is refused.",
-    .outputs = "chartVersion",
+    .outputs = "chartVersion, namespace, server",
     .args = ARGS(
         ARG_STR(Helm, release, .required = true, .aliases = WORDS("releaseName", "name"),
                 .help = "Its name."),

@@ -59,15 +59,28 @@ static const Value *bare_namespace(Arena *arena, const char *name) {
     return object_with(arena, object, WORDS("metadata", "name"), value_c_string(arena, name));
 }
 
+/* The context's namespace counts only if something goes there. */
+static bool pin_namespace_if_used(Objects *objects, bool is_used, Error *err) {
+    for (size_t i = 0; i < objects->objects.count && !is_used; i++) {
+        Object *object = &objects->objects.items[i];
+        if (!object_locate(objects, object, err))
+            return false;
+        is_used = object->is_located && object->target.kind.namespaced &&
+                  !arg_is_given(kube_metadata(object->manifest, "namespace"));
+    }
+    return !is_used || objects_pin_namespace(objects, err);
+}
+
 static bool open_objects(Job *job, const Kubernetes *args, Error *err) {
     Objects *objects = job->state;
-    if (!objects_connect(job, &args->cluster, objects, err))
+    if (!objects_connect(job, &args->cluster, objects, err) || !objects_pin_server(objects, err))
         return false;
     Value *documents = list_new(job->arena);
     if (args->create_namespace)
         list_push(job->arena, documents, bare_namespace(job->arena, kube_namespace(objects->kube)));
     list_extend(job->arena, documents, list_wrap(job->arena, args->manifest));
-    return add_files(job, args, documents, err) && objects_add(objects, documents, err);
+    return add_files(job, args, documents, err) && objects_add(objects, documents, err) &&
+           pin_namespace_if_used(objects, args->create_namespace, err);
 }
 
 /* A newer plan may have taken an object over meanwhile, and then it is not ours that is ready. */
@@ -163,7 +176,7 @@ EXECUTOR(executor_kubernetes) = {
              "A Job that has gone is made again only for new inputs, and the cluster "
              "refuses to change one that is there, so put the version in its name. Healing does "
              "not wait for readiness.",
-    .outputs = "objects, namespace",
+    .outputs = "objects, namespace, server",
     .args = ARGS(
         ARG_ANY(Kubernetes, manifest, .aliases = WORDS("manifests"),
                 .help = "YAML text of one or more documents, an object, or a list of objects."),

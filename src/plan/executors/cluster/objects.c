@@ -1,6 +1,7 @@
 #include "plan/executors/cluster/objects.h"
 
 #include "base/encoding.h"
+#include "http/http.h"
 #include "plan/job/job.h"
 #include "resource/object.h"
 
@@ -26,6 +27,29 @@ bool objects_connect(Job *job, const ClusterArgs *args, Objects *out, Error *err
                       .context = args->context,
                       .namespace = args->namespace};
     return out->kube || job_open_cluster(job->arena, job, &out->options, &out->kube, err);
+}
+
+static bool pin_place(Job *job, const char *name, const char *place, Error *err) {
+    Str applied = value_text(map_get(job->last_outputs, name));
+    job_set_output(job, name, value_c_string(job->arena, place));
+    if (!applied.ptr || str_is(applied, place) || job->is_new)
+        return true;
+    if (job->is_healing)
+        return fail(err, "it was applied to the %s %s, but the kubeconfig now leads to %s", name,
+                    applied.ptr, place);
+    job->differs = job->is_new = job->inside->has_edited_files = true;
+    return true;
+}
+
+/* The operator has one cluster, which its leaders may know by different addresses. */
+bool objects_pin_server(Objects *objects, Error *err) {
+    Job *job = objects->job;
+    return job->inside->host->plan->namespace.len ||
+           pin_place(job, "server", http_public_url(job->arena, kube_server(objects->kube)), err);
+}
+
+bool objects_pin_namespace(Objects *objects, Error *err) {
+    return pin_place(objects->job, "namespace", kube_namespace(objects->kube), err);
 }
 
 static bool comes_first(const Value *manifest) {

@@ -34,6 +34,10 @@ typedef struct {
 } Objects;
 
 MUST_USE bool objects_connect(Job *job, const ClusterArgs *args, Objects *out, Error *err);
+/* Keeps the server and the namespace as outputs, since the kubeconfig may lead elsewhere later.
+ * That is a change of the action's inputs, which healing refuses to follow. */
+MUST_USE bool objects_pin_server(Objects *objects, Error *err);
+MUST_USE bool objects_pin_namespace(Objects *objects, Error *err);
 /* Checks each document and opens Lists. Namespaces and definitions come first, as others need them.
  */
 MUST_USE bool objects_add(Objects *objects, const Value *documents, Error *err);
