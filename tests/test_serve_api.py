@@ -220,6 +220,14 @@ def test_an_action_shows_its_attempts_and_its_state_without_secrets(server):
     server.admin.post(f"{API}/plans/twice/actions/a/retry", status=409)
 
 
+def test_an_approval_that_newer_content_has_withdrawn_is_no_open_attempt(server):
+    submit(server, document("withdrawn", [GATE]))
+    reach(server, "withdrawn", "Waiting")
+    submit(server, document("withdrawn", [GATE | {"dependsOn": ["a"]}, action("a", "pause")]))
+    detail = reach(server, "withdrawn/actions/gate", "Pending")
+    assert [each["status"] for each in detail["history"]] == ["Interrupted"]
+
+
 def test_one_action_or_the_whole_plan_is_cancelled(server):
     first = shell("a", "sleep 600", onFailure="continue", retryPolicy={"maxAttempts": 3})
     submit(server, document("slow", [first, shell("b", "sleep 600")]))

@@ -83,13 +83,15 @@ static bool read_detail(const Request *request, Arena *arena, const Value **out,
     PlanState state;
     size_t index;
     const Value *published = NULL, *history;
-    if (!request_state(request, arena, &state, err) ||
+    int64_t last_entry;
+    if (!audit_last_id(request->store, (Str){0}, &last_entry, err) ||
+        !request_state(request, arena, &state, err) ||
         !state_find_action(&state, request_parameter(request, "action"), &index, err))
         return false;
     Str plan = state.record.name, action = state.plan->actions.items[index].name;
     if ((request_may(request, "logs", "get", plan) &&
          !records_published(arena, request->store, state.record.id, action, &published, err)) ||
-        !attempts_read(arena, request->store, plan, action, &history, err))
+        !attempts_read(arena, request->store, &state, index, last_entry, &history, err))
         return false;
     Value *detail = describe_action(arena, &state, plan_open_phase(&state), index, DESCRIBE_FULLY);
     add_desired(arena, detail, &state, index);

@@ -59,8 +59,10 @@ static void follow(History *history, const AuditEntry *entry) {
 }
 
 /* The log also holds the entries of a deleted plan that had the same name. */
-bool attempts_read(Arena *arena, Store *store, Str plan, Str action, const Value **out,
-                   Error *err) {
+bool attempts_read(Arena *arena, Store *store, const PlanState *state, size_t index,
+                   int64_t last_entry, const Value **out, Error *err) {
+    const ActionRecord *record = &state->actions[index];
+    Str plan = state->record.name, action = state->plan->actions.items[index].name;
     AuditQuery deletion = {.plan = plan, .event = S("Deleted"), .limit = 1, .newest_first = true};
     AuditEntries deletions, entries;
     if (!audit_search(arena, store, deletion, &deletions, err) ||
@@ -68,6 +70,7 @@ bool attempts_read(Arena *arena, Store *store, Str plan, Str action, const Value
                       (AuditQuery){.plan = plan,
                                    .action = action,
                                    .after = deletions.count ? deletions.items[0].id : 0,
+                                   .before = last_entry + 1,
                                    .limit = (int64_t)ATTEMPT_LIMIT * ENTRIES_FOR_EACH,
                                    .newest_first = true},
                       &entries, err))
@@ -75,6 +78,11 @@ bool attempts_read(Arena *arena, Store *store, Str plan, Str action, const Value
     History history = {arena, list_new(arena)};
     for (size_t i = entries.count; i-- > 0;)
         follow(&history, &entries.items[i]);
+    /* No entry of the action tells that its approval was withdrawn. */
+    if (history.open && record->status == PLAN_PENDING)
+        set_outcome(&history, PLAN_INTERRUPTED, S(""), 0);
+    else if (history.open && record->status > PLAN_WAITING)
+        set_outcome(&history, record->status, record->message, record->finished_at);
     size_t count = history.attempts->count;
     *out = list_part(arena, history.attempts, count - MIN(count, ATTEMPT_LIMIT), ATTEMPT_LIMIT);
     return true;
