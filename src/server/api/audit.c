@@ -4,7 +4,7 @@
 #define FILTER_PARAMETERS                                                                          \
     {"plan", "Only the entries of this plan."}, {"action", "Only those of this phase/action."},    \
         {"actor", "Only those of this actor."}, {"event", "Only those with this event."}, {        \
-        "search", "A part of any of an entry's texts, in any case."                                \
+        "search", "A part of any of an entry's texts, with A to Z in either case."                 \
     }
 
 static AuditQuery read_filters(const Request *request) {
