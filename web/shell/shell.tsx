@@ -13,6 +13,20 @@ import { SignIn } from "./sign-in";
 import { TopBar } from "./top-bar";
 import "./shell.css";
 
+/** Tabs share one cookie, so signing in on another replaces this one's session and CSRF token. */
+export function followSession(): void {
+  const renew = () => {
+    if (document.hidden || session.value.state !== "active") return;
+    get<Session>(api`/session`).then(
+      (user) => session.value.state === "active" && session.set({ state: "active", user }),
+      // The streams tell of an outage.
+      () => {},
+    );
+  };
+  addEventListener("focus", renew);
+  document.addEventListener("visibilitychange", renew);
+}
+
 export function Shell() {
   const current = useShared(session);
   const [error, setError] = useState<ApiError>();
@@ -27,7 +41,7 @@ export function Shell() {
     );
   }, []);
 
-  if (current.state === "active") return <Workspace user={current.user} />;
+  if (current.state === "active") return <Workspace key={current.user.actor} user={current.user} />;
   if (current.state !== "unknown") return <SignIn hasEnded={current.state === "ended"} />;
   return <main>{error ? <Failure error={error} /> : <Loading />}</main>;
 }
