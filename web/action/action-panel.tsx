@@ -71,8 +71,13 @@ export function ActionPanel({ plan, action, tab: wanted }: Props) {
         current={tab}
         addressOf={(id) => amended({ tab: id })}
       />
+      {/* The key keeps out the lines of a plan that was deleted while the tab was hidden. */}
       {tab === "logs" &&
-        (plan.may.logs ? <Logs plan={plan.name} action={action} /> : <Failure error={NO_LOGS} />)}
+        (plan.may.logs ? (
+          <Logs key={plan.startedAt} plan={plan.name} action={action} />
+        ) : (
+          <Failure error={NO_LOGS} />
+        ))}
       {tab !== "logs" && (
         <Awaited source={detail}>
           {(found) => (

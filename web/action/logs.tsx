@@ -12,9 +12,9 @@ import "./logs.css";
 
 const NEAR_THE_END = 24;
 
-const Entry = memo(({ entry, opensAttempt }: { entry: LogEntry; opensAttempt: boolean }) => (
+const Entry = memo(({ entry, heading }: { entry: LogEntry; heading?: string }) => (
   <>
-    {opensAttempt && <p class="log-note divider">Attempt {entry.attempt}</p>}
+    {heading && <p class="log-note divider">{heading}</p>}
     <div title={entry.time ?? undefined}>
       {parseAnsi(entry.text).map(({ text, colour, isBold }, index) => (
         <span key={index} data-colour={colour} class={isBold ? "bold" : undefined}>
@@ -45,6 +45,10 @@ export function Logs({ plan, action }: { plan: string; action: Action }) {
   const download = () =>
     downloadLog(plan, action.name).catch((thrown) => toast(asApiError(thrown).message));
   const isExpected = action.status === "Pending" || isUnderWay(action.status);
+  // New content counts its attempts from 1 again.
+  const headingOf = (entry?: LogEntry) =>
+    entry &&
+    `Attempt ${entry.attempt}${(entry.time ?? "") < (action.startedAt ?? "") ? ", earlier" : ""}`;
   return (
     <div class="logs">
       <div class="heading">
@@ -71,7 +75,7 @@ export function Logs({ plan, action }: { plan: string; action: Action }) {
           <Entry
             key={entry.id}
             entry={entry}
-            opensAttempt={entry.attempt !== all[index - 1]?.attempt}
+            heading={headingOf(entry) === headingOf(all[index - 1]) ? undefined : headingOf(entry)}
           />
         ))}
         {data?.entries.length === 0 && (
