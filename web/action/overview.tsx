@@ -5,7 +5,7 @@ import { Facts, Section } from "../ui/facts";
 import { Callout } from "../ui/notice";
 import { printable } from "../ui/printable";
 import { LOOKS, StatusIcon } from "../ui/status";
-import { Duration, Moment } from "../ui/time";
+import { Duration, length, Moment } from "../ui/time";
 
 const MOST_LINKS = 30;
 
@@ -32,7 +32,7 @@ export function Overview({ plan, action, detail }: Props) {
       <Facts
         facts={[
           ["Started", action.startedAt && <Moment time={action.startedAt} />],
-          ["Duration", action.startedAt && <Duration of={action} />],
+          ["Duration", length(action, 0) && <Duration of={action} />],
           ["Next attempt", action.retryAt && <Moment time={action.retryAt} />],
           ["Depends on", links((other) => needed.has(other.name))],
           ["Needed by", links((other) => other.dependsOn.includes(action.name))],

@@ -1,7 +1,7 @@
 import type { Plan } from "../api/schemas";
 import { Facts } from "../ui/facts";
 import { Progress, StatusBadge } from "../ui/status";
-import { Ago, Duration } from "../ui/time";
+import { Ago, Duration, length } from "../ui/time";
 import { isActive, isRetriable } from "./actions";
 import { CommandButton } from "./commands";
 
@@ -25,7 +25,7 @@ export function PlanHeader({ plan }: { plan: Plan }) {
           ["Progress", <Progress key="progress" counts={plan.counts} />],
           ["Submitted by", plan.submitters.join(", ")],
           ["Started", plan.startedAt && <Ago time={plan.startedAt} />],
-          ["Duration", plan.startedAt && <Duration of={plan} />],
+          ["Duration", length(plan, 0) && <Duration of={plan} />],
           ["Round", plan.round > 1 && plan.round],
         ]}
       />

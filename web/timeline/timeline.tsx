@@ -4,7 +4,7 @@ import { planAddress } from "../shell/address";
 import { Empty } from "../ui/notice";
 import { useVisibleRows } from "../ui/rows";
 import { LOOKS, StatusIcon } from "../ui/status";
-import { formatDuration, interval, useNow } from "../ui/time";
+import { formatDuration, interval, length, useNow } from "../ui/time";
 import { type Axis, axisOf } from "./axis";
 import "./timeline.css";
 
@@ -100,7 +100,7 @@ function Row({ plan, action, axis, now, isSelected }: RowProps) {
           />
         )}
       </span>
-      <span class="muted small">{span && formatDuration(span.end - span.start)}</span>
+      <span class="muted small">{length(action, now)}</span>
     </a>
   );
 }

@@ -58,17 +58,17 @@ export interface Timed {
   finishedAt: Time;
 }
 
-/** From when to when it ran, if it has. */
+/** From when to when it ran, if it has. What was cut short may have no known end. */
 export function interval({ status, startedAt, finishedAt }: Timed, now: number) {
   if (!startedAt || status === "Pending") return undefined;
   const start = Date.parse(startedAt);
-  const end = isUnderWay(status) ? now : Date.parse(finishedAt ?? startedAt);
-  return { start, end: Math.max(start, end) };
+  const end = Math.max(start, isUnderWay(status) ? now : Date.parse(finishedAt ?? startedAt));
+  return { start, end, hasLength: isUnderWay(status) || finishedAt !== null };
 }
 
-function length(timed: Timed, now: number): string {
+export function length(timed: Timed, now: number): string {
   const span = interval(timed, now);
-  return span ? formatDuration(span.end - span.start) : "";
+  return span?.hasLength ? formatDuration(span.end - span.start) : "";
 }
 
 function TickingDuration({ of }: { of: Timed }) {
