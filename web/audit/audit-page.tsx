@@ -22,7 +22,7 @@ export function AuditPage({ query }: { query: URLSearchParams }) {
   useTitle("Audit log");
   const [checks, setChecks] = useState(0);
   return (
-    <div class="page" key={query.get("cursor")}>
+    <div class="page">
       <div class="heading">
         <h1>Audit log</h1>
         <Button icon="lock" onClick={() => setChecks(checks + 1)}>

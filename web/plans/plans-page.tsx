@@ -54,7 +54,7 @@ export function PlansPage({ query }: { query: URLSearchParams }) {
     approvals.refresh,
   );
   return (
-    <div class="page" key={cursor}>
+    <div class="page">
       <h1>Plans</h1>
       <search class="filters">
         <SearchBox

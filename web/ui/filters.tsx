@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Status } from "../api/schemas";
 import { amended, navigate } from "../shell/address";
 import { Icon, type IconName } from "./icon";
@@ -56,6 +57,12 @@ export function setFilter(name: string, value: string): void {
 }
 
 export function Pager({ cursor, next }: { cursor: string | null; next: string | null }) {
+  const shown = useRef(cursor);
+  useLayoutEffect(() => {
+    if (shown.current !== cursor)
+      document.querySelector(".page > *")?.scrollIntoView({ block: "end" });
+    shown.current = cursor;
+  }, [cursor]);
   return cursor || next ? (
     <nav class="pager" aria-label="Pages">
       {cursor && (
