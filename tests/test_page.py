@@ -54,6 +54,16 @@ def confirm(tab, verb):
     tab.page.getByRole("dialog").waitFor(state="detached")
 
 
+def reach(server, plan, status):
+    eventually(lambda: server.admin.get(f"/api/v1{plan}").json["status"] == status)
+
+
+def set_hidden(page, is_hidden):
+    hidden = json.dumps({"value": is_hidden, "configurable": True})
+    page.evaluate(f"void Object.defineProperty(document, 'hidden', {hidden})")
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
 def assert_accessible(tab):
     if not tab.page.evaluate("'axe' in window"):
         tab.page.evaluate(AXE.read_text())
@@ -204,6 +214,20 @@ def test_signing_in_reconnecting_and_the_end_of_a_session(browser, serve):
         assert page.request.get(f"{server.url}/api/v1/session").status() == 401
 
 
+def test_a_tab_takes_up_the_session_that_another_has_begun(tab, server):
+    page = tab.open(submit(server, pause("gate")))
+    tab.node("main/gate", "Waiting").waitFor()
+    set_hidden(page, True)
+    # A hidden tab hears nothing, so its title must tell no state.
+    assert "Waiting" not in page.title()
+    page.request.post(f"{server.url}/auth/token", data={"token": server.token("eve", "admin")})
+    set_hidden(page, False)
+    tab.button("Sign out eve").waitFor()
+    tab.button("Approve").click()
+    confirm(tab, "Approve")
+    tab.node("main/gate", "Succeeded").waitFor()
+
+
 def test_the_list_is_live_searched_filtered_and_paged(tab, server):
     page = tab.open("/?search=listed")
     tab.see("No plan matches")
@@ -213,6 +237,7 @@ def test_the_list_is_live_searched_filtered_and_paged(tab, server):
     tab.see("Waiting", page.getByRole("row", name="listed-last"))
     tab.link("Older").click()
     tab.link("listed-0").waitFor()
+    tab.until("document.querySelector('.page').scrollTop === 0")
     tab.button("Waiting").click()
     tab.link("listed-last").click()
     tab.node("main/gate").waitFor()
@@ -229,6 +254,15 @@ def test_the_list_is_live_searched_filtered_and_paged(tab, server):
     confirm(tab, "Delete")
     tab.open("/plans/listed-49")
     tab.see("Not found")
+
+
+def test_a_search_that_starts_on_an_older_page_keeps_the_focus(tab, server):
+    plan = submit(server, pause("gate"))
+    for address in "/?cursor=1-1", "/audit?cursor=1", f"{plan}/audit?cursor=1":
+        page = tab.open(address)
+        page.getByRole("searchbox").first().click()
+        page.keyboard.type("abc")
+        assert page.url().endswith("?search=abc")
 
 
 def test_a_failure_is_read_retried_cancelled_and_rejected(tab, server, tmp_path):
@@ -248,6 +282,7 @@ def test_a_failure_is_read_retried_cancelled_and_rejected(tab, server, tmp_path)
     tab.button("Cancel plan").click()
     confirm(tab, "Cancel plan")
     tab.node("main/gate", "Cancelled").waitFor()
+    assert tab.node("main/gate").locator(".node-time").innerText() != "0ms"
     tab.button("Retry").click()
     confirm(tab, "Retry")
     tab.button("Reject").click()
@@ -268,6 +303,17 @@ def test_an_approval_covers_only_what_was_shown(tab, server):
     tab.button("Approve", dialog).click()
     dialog.getByRole("alert").waitFor()
     assert server.admin.get("/api/v1/plans/overtaken").json["status"] == "Waiting"
+
+
+def test_a_command_spares_content_that_came_while_it_was_confirmed(tab, server):
+    plan = submit(server, shell("old", "false"), name="replaced")
+    dialog = tab.open(plan).getByRole("dialog")
+    tab.button("Delete").click()
+    submit(server, shell("new", "true"), name="replaced")
+    tab.node("main/new", "Succeeded").waitFor()
+    tab.button("Delete", dialog).click()
+    tab.see("newer content", dialog)
+    server.admin.get(f"/api/v1{plan}")
 
 
 def test_a_playbook_has_a_grid_a_diff_and_both_states(tab, server, tmp_path):
@@ -341,16 +387,11 @@ def test_logs_stream_are_bounded_and_outlast_a_hidden_tab(tab, server, tmp_path)
     log = page.getByRole("log")
     tab.see("first", log)
 
-    def set_hidden(is_hidden):
-        hidden = json.dumps({"value": is_hidden, "configurable": True})
-        page.evaluate(f"void Object.defineProperty(document, 'hidden', {hidden})")
-        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
-
     eventually(lambda: metric(server, "muster_http_streams") == 2)
-    set_hidden(True)
+    set_hidden(page, True)
     eventually(lambda: metric(server, "muster_http_streams") == 0)
     (tmp_path / "one").touch()
-    set_hidden(False)
+    set_hidden(page, False)
     tab.see("second", log)
     assert log.innerText().count("first") == 1
 
@@ -364,6 +405,26 @@ def test_logs_stream_are_bounded_and_outlast_a_hidden_tab(tab, server, tmp_path)
         )
         < 2
     )
+
+
+def test_a_log_does_not_pass_off_old_output_as_the_latest(tab, server):
+    def run(word):
+        submit(server, shell("say", f"echo {word}"), name="rerun")
+        reach(server, "/plans/rerun", "Succeeded")
+
+    def see_log(*lines):
+        eventually(lambda: tuple(filter(None, log.innerText().splitlines())) == lines)
+
+    run("one")
+    page = tab.open("/plans/rerun?action=main%2Fsay&tab=logs")
+    log = page.getByRole("log")
+    run("two")
+    see_log("Attempt 1, earlier", "one", "Attempt 1", "two")
+    set_hidden(page, True)
+    server.admin.delete("/api/v1/plans/rerun")
+    run("three")
+    set_hidden(page, False)
+    see_log("Attempt 1", "three")
 
 
 def test_the_keyboard_is_enough(tab, server):

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import { api, post, remove } from "../api/client";
+import { ApiError, api, post, remove } from "../api/client";
 import type { Action, Plan } from "../api/schemas";
 import { navigate } from "../shell/address";
 import { Button, type ButtonKind, unlessPermitted } from "../ui/button";
@@ -107,13 +107,16 @@ export function CommandButton(props: Asked) {
 }
 
 /** Confirms what a CommandButton asks for. It outlasts the button, which the plan may take away. */
-export function CommandDialog() {
+export function CommandDialog({ digest }: { digest: string }) {
   const target = useShared(asked);
   useEffect(() => dismiss, []);
   if (!target) return null;
   const command: Command = COMMANDS[target.name];
   const subject = (target.action ?? target.plan).name;
   const send = async (fields: Fields) => {
+    // The server checks a decision's subject.
+    if (!target.action?.subject && target.plan.digest !== digest)
+      throw new ApiError(`${target.plan.name} has newer content: look at it again`, 409);
     await command.send(target, fields);
     toast(`${command.done} ${subject}`);
     dismiss();

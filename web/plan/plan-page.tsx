@@ -32,7 +32,7 @@ interface Props {
 
 export function PlanPage({ name, ...props }: Props & { name: string }) {
   const live = useLivePlan(name);
-  useTitle(live.data ? `${name}: ${live.data.status}` : name);
+  useTitle(name);
   return <Awaited source={live}>{(plan) => <PlanViews plan={plan} {...props} />}</Awaited>;
 }
 
@@ -62,7 +62,7 @@ function PlanViews({ plan, view: wanted, query, user }: Props & { plan: Plan }) 
         {view === "" && <Graph {...actions} filter={filter} />}
         {view === "timeline" && <Timeline {...actions} />}
         {!showsActions && (
-          <div class="page" key={`${view} ${query.get("cursor")}`}>
+          <div class="page" key={view}>
             {view === "resources" && <Resources plan={plan.name} />}
             {view === "source" && <PlanSource key={plan.digest} plan={plan.name} />}
             {view === "audit" && <AuditLog plan={plan.name} query={query} />}
@@ -77,7 +77,7 @@ function PlanViews({ plan, view: wanted, query, user }: Props & { plan: Plan }) 
           tab={query.get("tab") ?? ""}
         />
       )}
-      <CommandDialog />
+      <CommandDialog digest={plan.digest} />
     </div>
   );
 }
