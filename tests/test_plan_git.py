@@ -116,6 +116,12 @@ def test_submodules(plans, origin):
     assert (work / "part/piece").read_text() == "here"
     (work / "part/piece").write_text("mine")
     assert "uncommitted changes" in plans.apply(code=1).text
+    part = Repository(work / "part")
+    part.commit()
+    assert "commits on no branch" in plans.apply(code=1).text
+    part.git("branch", "kept")
+    plans.apply()
+    assert (work / "part/piece").read_text() == "here"
 
 
 @pytest.mark.parametrize(

@@ -173,6 +173,13 @@ static bool check_nothing_is_lost(const Checkout *checkout, Error *err) {
         !access_run(&checkout->git, WORDS("rev-list", "-1", "HEAD", "--not", "--glob=refs/*", "--"),
                     &commits, err))
         return false;
+    /* $sha1 is the commit that the repository around it names. */
+    if (!commits.len && checkout->submodules_differ &&
+        !access_run(&checkout->git,
+                    WORDS("submodule", "--quiet", "foreach", "--recursive",
+                          "git rev-list -1 --ignore-missing HEAD --not '--glob=refs/*' $sha1 --"),
+                    &commits, err))
+        return false;
     return !commits.len ||
            fail(err, "%s has commits on no branch: `force: true` discards them", checkout->path);
 }
