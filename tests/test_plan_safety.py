@@ -196,3 +196,13 @@ def test_the_allow_list_of_commands(plans, spec, is_allowed):
     run = plans.apply(code=0 if is_allowed else 2)
     assert is_allowed or "allowed_commands" in run.err
     assert not (plans.folder / "pwned").exists()
+
+
+@pytest.mark.parametrize(
+    "spelled", ['hunter22\\"é&', 'hunter22\\"\\u00e9&', 'hunter22\\"é\\u0026'], ids=range(3)
+)
+def test_a_secret_is_masked_as_any_program_writes_it_in_json(plans, spelled):
+    plans.project.write("answer", f'{{"a": "{spelled}"}}'.encode())
+    plans.write([shell("a", "cat answer")], secrets={"s": {"env": "S"}})
+    shown = plans.apply("-v", env={"S": 'hunter22"é&'}).text
+    assert "hunter22" not in shown and "stdout" not in plans.actions()["a"]["outputs"]

@@ -53,18 +53,38 @@ static void hide_base64(Secrets *secrets, Str secret) {
     }
 }
 
+static Str escaped_for_json(Arena *arena, Str text, bool keep_unicode) {
+    Buf json = {.arena = arena};
+    return json_write(&json, value_string(arena, text), &(JsonStyle){.keep_unicode = keep_unicode},
+                      &(Error){.arena = arena})
+               ? str_slice(buf_str(&json), 1, json.len - 1)
+               : text;
+}
+
+/* As most programs, Python and Go write it. An output that holds such JSON is escaped once more. */
+static void hide_json(Secrets *secrets, Str secret) {
+    SCRATCH(scratch);
+    Str usual = escaped_for_json(scratch, secret, true), by_go = usual;
+    by_go = str_replace(scratch, by_go, S("&"), S("\\u0026"));
+    by_go = str_replace(scratch, by_go, S("<"), S("\\u003c"));
+    by_go = str_replace(scratch, by_go, S(">"), S("\\u003e"));
+    Str forms[] = {usual, escaped_for_json(scratch, secret, false), by_go};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        hide_part(secrets, forms[i]);
+        hide_part(secrets, escaped_for_json(scratch, forms[i], true));
+    }
+}
+
 void secrets_hide(Secrets *secrets, Str secret) {
     SCRATCH(scratch);
     hide_exactly(secrets, secret);
     for (Str rest = secret, line; str_next_line(&rest, &line);)
         hide_part(secrets, str_trim(line));
     hide_base64(secrets, secret);
-    Buf in_url = {.arena = scratch}, in_json = {.arena = scratch};
+    Buf in_url = {.arena = scratch};
     percent_encode(&in_url, secret, true);
     hide_part(secrets, buf_str(&in_url));
-    if (json_write(&in_json, value_string(scratch, secret), &(JsonStyle){.keep_unicode = true},
-                   &(Error){.arena = scratch}))
-        hide_part(secrets, str_slice(buf_str(&in_json), 1, in_json.len - 1));
+    hide_json(secrets, secret);
 }
 
 /* Which bytes belong to a secret, or NULL if none does. Secrets may overlap. */
