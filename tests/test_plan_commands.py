@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import jsonschema
@@ -336,3 +337,15 @@ def test_the_hint_to_approve_has_no_password(plans):
     with plans.applying("--state", plans.url) as process:
         eventually(lambda: "to go on" in process.log.read_text())
     assert "postgres://muster@127.0.0.1" in process.log.read_text()
+
+
+@pytest.mark.only_on("sqlite")
+def test_the_hint_to_approve_leads_to_the_configured_state(plans):
+    gated(plans)
+    for name in ("MUSTER_STATE", "MUSTER_SERVER"):
+        plans.project.env.pop(name, None)
+    plans.project.write("other.yml", "state: other.db")
+    with plans.applying("-c", "other.yml") as process:
+        hint = eventually(lambda: re.search("to go on: muster (.*)\n", process.log.read_text()))
+        plans.project.run(*hint[1].split())
+        assert process.wait(60) == 0

@@ -1,5 +1,6 @@
 #include "cli/plan/session.h"
 
+#include "base/shell.h"
 #include "config/config.h"
 #include "report/display.h"
 #include "template/time/calendar.h"
@@ -74,6 +75,10 @@ bool session_open(Arena *arena, const ServiceOptions *options, Service **out, Er
     if (misplaced)
         return fail_usage(err, "%s needs --server", misplaced);
     *out = local_service(arena, options->state);
+    /* It may name the state. */
+    if (options->config && !options->state)
+        (*out)->options =
+            str_format(arena, " --config %s", shell_quote(arena, str_from(options->config)).ptr);
     return session_configure(options, err);
 }
 
