@@ -7,13 +7,18 @@ import subprocess
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+import web
 from harness import ANSIBLE_BIN
 
 only_muster = pytest.mark.skipif(bool(ANSIBLE_BIN), reason="muster is stricter than Ansible")
+
+OWN = "namespace: me\nname: own\nversion: 0.1.0\nreadme: README.md\nauthors: [me]\n"
+OWN_FOLDER = "collections/ansible_collections/me/own"
 
 
 def archive(files, links=None):
@@ -161,8 +166,7 @@ def test_missing_role_and_version(project, galaxy):
 
 
 def test_requirements_from_git_archives_and_galaxy(project, galaxy):
-    described = "namespace: me\nname: own\nversion: 0.1.0\nreadme: README.md\nauthors: [me]\n"
-    described += "dependencies: {me.lib: '*'}\nbuild_ignore: [junk]\n"
+    described = OWN + "dependencies: {me.lib: '*'}\nbuild_ignore: [junk]\n"
     sources = {"sub/galaxy.yml": described, "sub/junk/x": "", "sub/README.md": ""}
     commit(project, {"meta/main.yml": "{}", "version": "one"} | sources, "v1")
     commit(project, {"version": "two"}, "v2")
@@ -270,3 +274,32 @@ def test_dependency_cannot_name_a_folder_outside(project, galaxy):
     galaxy.add_role("me.web", ["1.0.0"], meta="dependencies: [{src: me.web, name: ../outside}]")
     assert "not a valid name" in project.run("galaxy", "install", "me.web", code=1).err
     assert not (project.folder / "outside").exists()
+
+
+def test_collection_follows_its_git_revision_though_the_version_stays(project):
+    for tag in ["v1", "v2"]:
+        commit(project, {"galaxy.yml": OWN, "README.md": tag}, tag)
+        project.run("galaxy", "collection", "install", f"git+file://{project.folder}/repo,{tag}")
+        assert (project.folder / OWN_FOLDER / "README.md").read_text() == tag
+
+
+@only_muster
+def test_sources_of_a_collection_are_not_replaced(project):
+    described = project.write(f"{OWN_FOLDER}/galaxy.yml", OWN)
+    run = project.run("galaxy", "collection", "install", "--force", f"./{OWN_FOLDER}", code=1)
+    assert "holds a collection's sources" in run.err
+    assert described.exists()
+
+
+@pytest.mark.parametrize("kind", ["role", "collection"])
+def test_ignore_certs_reaches_git(project, kind):
+    commit(project, {"meta/main.yml": "{}", "galaxy.yml": OWN, "README.md": ""}, "v1")
+    git = project.folder / "repo/.git"
+    subprocess.run(["git", "update-server-info"], check=True, cwd=git, env=project.env)
+    with web.Server(project.folder) as server:
+        for path in filter(Path.is_file, git.rglob("*")):
+            server.files[f"own.git/{path.relative_to(git)}"] = path.read_bytes()
+        install = ["galaxy", kind, "install", "--force", f"git+{server.url}/files/own.git,v1"]
+        project.run(*install, code=1)
+        project.run(*install, "--ignore-certs")
+        project.run(*install, env={"ANSIBLE_GALAXY_IGNORE": "true"})

@@ -97,6 +97,8 @@ bool bundle_add_git(Bundle *bundle, GitSource source, Error *err) {
     if (source.revision && source.revision[0] == '-')
         return fail(err, "'%s' is not a git revision", source.revision);
     Git git = {argv_new(scratch, "git"), argv_new(scratch, NULL)};
+    if (source.ignore_certs)
+        argv_add_words(&git.command, WORDS("-c", "http.sslVerify=false"));
     GitLogin login = git_login_in(scratch, source.url);
     if (login.username.ptr && http_is_web_url(source.url)) {
         source.url = login.url;

@@ -29,7 +29,7 @@ MUST_USE bool bundle_add_folder(Bundle *bundle, const char *folder, bool with_gi
 typedef struct {
     const char *url, *revision; /* NULL for the default branch */
     bool as_export;             /* without what .gitattributes marks export-ignore */
-    bool with_git_folder;
+    bool with_git_folder, ignore_certs;
 } GitSource;
 
 MUST_USE bool bundle_add_git(Bundle *bundle, GitSource source, Error *err);

@@ -13,6 +13,7 @@ typedef struct {
     Bundle *bundle;
     Server *server;
     const char *url, *checksum;
+    bool is_from_git; /* so its version does not tell one commit from another */
 } Release;
 
 typedef VEC(Release *) Releases;

@@ -53,6 +53,12 @@ static bool download(Arena *arena, const Release *release, const Bundle **bundle
            fail(err, "its archive holds %s", unpacked->name);
 }
 
+/* A link to them is only a link, and may go. */
+static bool holds_sources(Arena *arena, const char *path) {
+    return !file_is_link(path) && file_exists(path_join(arena, path, "galaxy.yml")) &&
+           !file_exists(path_join(arena, path, "MANIFEST.json"));
+}
+
 static bool install_release(const Release *release, const char *root, Error *err) {
     SCRATCH(scratch);
     const Bundle *bundle = release->bundle;
@@ -60,6 +66,9 @@ static bool install_release(const Release *release, const char *root, Error *err
         return false;
     const char *path =
         path_join(scratch, root, str_replace(scratch, str_from(release->name), S("."), S("/")).ptr);
+    if (holds_sources(scratch, path))
+        return fail(err, "%s holds a collection's sources. Remove it by hand to install there.",
+                    path);
     progress("Installing '%s:%s' to '%s'", release->name, release->version, path);
     if (!bundle_install(bundle, path, err))
         return false;

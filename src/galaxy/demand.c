@@ -40,7 +40,7 @@ static bool add_named(Arena *arena, const GalaxyOptions *options, Entry entry, D
 }
 
 /* "[git+]URL[#/folder][,revision]". */
-static bool read_repository(Entry entry, Bundle *bundle, Error *err) {
+static bool read_repository(const GalaxyOptions *options, Entry entry, Bundle *bundle, Error *err) {
     Arena *arena = bundle->arena;
     Str url = str_from(entry.name), revision, folder;
     str_take_prefix(&url, S("git+"));
@@ -48,7 +48,8 @@ static bool read_repository(Entry entry, Bundle *bundle, Error *err) {
     str_cut(url, S("#"), &url, &folder);
     str_take_prefix(&folder, S("/"));
     str_take_suffix(&folder, S("/"));
-    GitSource source = {str_to_c(arena, url), revision.len ? revision.ptr : entry.version};
+    GitSource source = {str_to_c(arena, url), revision.len ? revision.ptr : entry.version,
+                        .ignore_certs = ignores_certs(options)};
     if (source.revision && strcmp(source.revision, "*") == 0)
         source.revision = NULL;
     if (!bundle_add_git(bundle, source, err))
@@ -62,7 +63,7 @@ static bool read_releases(Arena *arena, const GalaxyOptions *options, Entry entr
     Bundle sources = {.arena = arena};
     Str type = str_from(entry.type), archive;
     if (str_is(type, "git"))
-        return read_repository(entry, &sources, err) && releases_build(&sources, out, err);
+        return read_repository(options, entry, &sources, err) && releases_build(&sources, out, err);
     if (str_is(type, "dir") || str_is(type, "subdirs"))
         return bundle_add_folder(&sources, path_expand(arena, entry.name), false, err) &&
                releases_build(&sources, out, err);
@@ -88,8 +89,10 @@ static bool add_entry(Arena *arena, const GalaxyOptions *options, Entry entry, D
     entry.name = entry.source ? entry.source : entry.name;
     if (!read_releases(arena, options, entry, &releases, err))
         return false;
-    for (size_t i = 0; i < releases.count; i++)
+    for (size_t i = 0; i < releases.count; i++) {
+        releases.items[i]->is_from_git = strcmp(entry.type, "git") == 0;
         vec_push(arena, demands, (Demand){releases.items[i]->name, "*", .only = releases.items[i]});
+    }
     return true;
 }
 

@@ -200,8 +200,9 @@ static bool try_named(Resolver *resolver, size_t next, Search *search, Error *er
 
 static bool try_given(Resolver *resolver, size_t next, Release *given, Search *search, Error *err) {
     Release *installed = find_release(resolver->installed, given->name);
-    bool is_there = installed && strcmp(installed->version, given->version) == 0 &&
-                    !resolver->options->force && !resolver->options->force_dependencies;
+    bool is_there = installed && !given->is_from_git &&
+                    strcmp(installed->version, given->version) == 0 && !resolver->options->force &&
+                    !resolver->options->force_dependencies;
     return try_release(resolver, next, is_there ? installed : given, search, err);
 }
 

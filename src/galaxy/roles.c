@@ -148,7 +148,8 @@ static bool obtain(Installer *installer, Role *role, Bundle *bundle, Error *err)
     if (role->scm) {
         bool keep = installer->options->keep_git_folder;
         GitSource source = {role->source, role->version, .as_export = !keep,
-                            .with_git_folder = keep};
+                            .with_git_folder = keep,
+                            .ignore_certs = ignores_certs(installer->options)};
         return strcmp(role->scm, "git") == 0 ? bundle_add_git(bundle, source, err)
                                              : fail(err, "scm %s is not supported", role->scm);
     }

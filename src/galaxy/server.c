@@ -87,6 +87,10 @@ bool galaxy_server_sections(Arena *arena, ServerSections *out, Error *err) {
     return true;
 }
 
+bool ignores_certs(const GalaxyOptions *options) {
+    return options->ignore_certs || config_bool(&setting_ignore_certs);
+}
+
 /* `section` is a map of its options. */
 static Server *server_new(Arena *arena, const GalaxyOptions *options, const char *name,
                           const Value *section) {

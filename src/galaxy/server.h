@@ -16,6 +16,9 @@ typedef struct {
 
 typedef VEC(Server *) Servers;
 
+/* For what has no section of its own, such as a git repository. */
+bool ignores_certs(const GalaxyOptions *options);
+
 /* At least one, in the order that they are tried. */
 MUST_USE bool servers_configured(Arena *arena, const GalaxyOptions *options, Servers *out,
                                  Error *err);
