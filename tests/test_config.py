@@ -41,6 +41,14 @@ def test_world_writable_folder_is_ignored(project):
     assert "DEFAULT_FORKS" not in run.out
 
 
+@only_muster
+def test_empty_variable_does_not_name_a_world_writable_folder(project):
+    project.write("ansible.cfg", "[defaults]\nforks = 9\n")
+    project.folder.chmod(0o777)
+    run = project.run("config", "dump", "--only-changed", env={"ANSIBLE_CONFIG": ""})
+    assert "DEFAULT_FORKS" not in run.out
+
+
 def test_values_and_paths(project):
     project.write(
         "etc/my.cfg",

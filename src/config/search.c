@@ -12,7 +12,8 @@ static const char *if_readable(const char *path) {
 
 static const char *file_from_environment(Arena *arena) {
     const char *path = getenv("ANSIBLE_CONFIG");
-    if (!path)
+    /* An empty path would be the current folder, whoever may write to it. */
+    if (!path || !*path)
         return NULL;
     path = path_absolute(arena, path_expand(arena, path));
     return if_readable(file_is_folder(path) ? path_join(arena, path, "ansible.cfg") : path);
