@@ -1,6 +1,7 @@
 """`muster resource test`: tables of tests for actions and health checks."""
 
 import json
+import os
 import shutil
 import xml.etree.ElementTree as xml
 
@@ -116,6 +117,17 @@ def test_junit(example):
     assert (report.get("tests"), report.get("failures"), len(report)) == ("9", "1", 2)
     [failure] = report.iter("failure")
     assert "<&" in failure.text and len(list(report.iter("testcase"))) == 9
+
+
+def test_junit_goes_into_a_pipe_and_through_a_link(example):
+    pipe, link = example.project.folder / "pipe", example.project.folder / "link"
+    os.mkfifo(pipe)
+    link.symlink_to("out.xml")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        example.test("--junit=pipe")
+        example.test("--junit=link")
+        assert pipe.is_fifo() and link.is_symlink()
+        assert reader.read() == link.read_text()
 
 
 def test_a_tree_uses_its_own_scripts(project):

@@ -1,8 +1,11 @@
 """Vault files, inline secrets, password sources and the `muster vault` commands."""
 
+import subprocess
 import textwrap
 
 import pytest
+
+from harness import command_line
 
 # ansible-vault wrote both, with the password "pw"; the second with the salt "s".
 FROM_ANSIBLE = """\
@@ -137,3 +140,17 @@ def test_vars_file_may_be_an_encrypted_list_of_dictionaries(project, vault):
     project.run("vault", "encrypt", "--vault-id=right", project.write("l.yml", "[{a: 1}, {b: 2}]"))
     play = "- {hosts: localhost, gather_facts: false, vars_files: [l.yml], tasks: [{debug: %s}]}"
     assert project.play(play % "{msg: 'x{{ a }}{{ b }}'}", "--vault-id=right").messages == ["x12"]
+
+
+def test_encrypt_string_names_standard_input_given_as_a_dash(project, vault):
+    run = project.run("vault", "encrypt_string", "--vault-id=right", "-n", "a", "-", input="x")
+    assert run.out.startswith("a: !vault |")
+
+
+@pytest.mark.parametrize("output, number", [("/dev/stderr", 2), ("/dev/fd/3", 3)])
+def test_output_to_a_descriptor_keeps_what_its_file_has(project, vault, output, number):
+    log = project.write("log", "earlier\n")
+    decrypt = command_line("vault", "decrypt", "--vault-id=right", "--output", output, "vault.yml")
+    shell = ["sh", "-c", f'"$@" {number}>>log', "sh", *decrypt]
+    subprocess.run(shell, check=True, cwd=project.folder, env=project.env)
+    assert log.read_text() == "earlier\n" + PLAIN

@@ -1,6 +1,8 @@
 #include "resource/test/test.h"
 
 #include "base/draft.h"
+#include "base/path.h"
+#include "cli/print.h"
 #include "cli/resource/subject.h"
 #include "report/display.h"
 #include "report/xml.h"
@@ -53,7 +55,8 @@ static bool write_junit(Arena *arena, const char *path, TestResults results, Err
             first = end;
         }
     buf_add_c(&out, "</testsuites>\n");
-    return file_publish(path, buf_str(&out), 0644, err);
+    return print_is_stream(path) ? print_to_stream(path, buf_str(&out), err)
+                                 : file_publish(path_real(arena, path), buf_str(&out), 0644, err);
 }
 
 static void show_result(Arena *arena, const TestResult *result, bool verbose) {

@@ -60,7 +60,7 @@ static bool run_encrypt_string(Invocation *invocation, const void *given, Error 
         return false;
     if (from_stdin) {
         Str text, name = str_from(options->stdin_name);
-        if (!name.ptr && strings.count == 0)
+        if (!name.ptr && strings.count == strlist_has(strings, S("-")))
             name = take_name(&names);
         if (!vault_read(arena, "-", &text, err) || !add_string(&encrypter, name, text, err))
             return false;

@@ -2,9 +2,9 @@
 
 #include "base/draft.h"
 #include "base/path.h"
+#include "cli/print.h"
 #include "report/display.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -62,21 +62,13 @@ bool vault_read_decrypted(Arena *arena, const char *path, const Keyring *keyring
            (vault_open(arena, vault, keyring, plain, used, err) || fail_context(err, "%s", path));
 }
 
-static bool write_to_device(const char *path, Str text, Error *err) {
-    SCOPED(fd_close) int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    return fd >= 0 ? fd_write_all(fd, text, path, err) : fail_errno(err, "cannot write %s", path);
-}
-
-/* What is no regular file is written at once, and gets no draft. */
+/* A stream is written at once, and gets no draft. */
 static bool write_draft(Arena *arena, Draft *draft, const char *path, Str text, VaultMode mode,
                         Error *err) {
-    if (str_is_one_of(str_from(path), WORDS("-", "/dev/stdout")))
-        return fd_write_all(STDOUT_FILENO, text, "standard output", err);
+    if (print_is_stream(path))
+        return print_to_stream(path, text, err);
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
-        return write_to_device(path, text, err);
-
     if (!draft_open(draft, path_real(arena, path), err))
         return fail_context(err, "%s is not writable", path);
     if (!fd_write_all(draft->fd, text, path, err))
