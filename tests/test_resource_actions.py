@@ -45,6 +45,11 @@ def test_nothing_is_configured(resources):
     assert said == "Health script is not configured for 'example.com/Widget'\n"
 
 
+def test_no_actions_is_an_error_where_data_is_wanted(resources):
+    run = resources.run("run-action", manifest(), "go", "-o", "yaml", code=FAILED)
+    assert not run.out and "action go is not defined" in run.err
+
+
 def test_output_formats(resources):
     def output(*arguments):
         return resources.act(GROW_AND_NOTE, *arguments).out

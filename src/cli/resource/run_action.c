@@ -22,7 +22,9 @@ static bool parse_parameters(Arena *arena, StrList given, const Value **out, Err
 
 static bool run_offline(Arena *arena, const RunActionOptions *options, const Subject *subject,
                         ActionRequest request, const Value *definitions, Error *err) {
-    if (!resource_has_actions(subject->customizations, subject->object)) {
+    /* With -o a program reads the output, and must not take this notice for an object. */
+    if (!options->confirm.format &&
+        !resource_has_actions(subject->customizations, subject->object)) {
         subject_say_unconfigured(arena, subject, "Actions are");
         return true;
     }
