@@ -293,7 +293,7 @@ def test_sources_of_a_collection_are_not_replaced(project):
 
 @pytest.mark.parametrize("kind", ["role", "collection"])
 def test_ignore_certs_reaches_git(project, kind):
-    commit(project, {"meta/main.yml": "{}", "galaxy.yml": OWN, "README.md": ""}, "v1")
+    commit(project, {"meta/main.yml": "dependencies: []", "galaxy.yml": OWN, "README.md": ""}, "v1")
     git = project.folder / "repo/.git"
     subprocess.run(["git", "update-server-info"], check=True, cwd=git, env=project.env)
     with web.Server(project.folder) as server:
