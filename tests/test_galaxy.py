@@ -243,6 +243,17 @@ def test_token_goes_only_to_its_server(project, galaxy):
     project.run("galaxy", "collection", "install", "me.lib")
     assert set(galaxy.tokens[:-1]) == {"Token secret"}
     assert galaxy.tokens[-1] is None
+    run = project.run("galaxy", "collection", "install", "me.lib", "--force", "--token=other")
+    assert "--token is not sent" in run.err and "Token other" not in galaxy.tokens
+
+
+def test_a_list_that_breaks_off_does_not_pass_for_the_whole(project, galaxy):
+    galaxy.add_collection("me.lib", {"1.0.0": {}, "2.0.0": {}})
+    path = "/api/v3/collections/me/lib/versions"
+    page = galaxy.pages[path]
+    galaxy.pages[path] = lambda query: None if "offset" in query else page(query)
+    project.run("galaxy", "collection", "install", "me.lib", code=1)
+    assert collections(project) == {}
 
 
 @only_muster

@@ -158,8 +158,11 @@ bool server_named(Arena *arena, const GalaxyOptions *options, const char *name, 
 bool servers_configured(Arena *arena, const GalaxyOptions *options, Servers *out, Error *err) {
     if (!listed_servers(arena, options, out, err))
         return false;
-    if (out->count && !options->server)
+    if (out->count && !options->server) {
+        if (options->token)
+            warning("--token is not sent to the servers of server_list: name its server with -s");
         return true;
+    }
     const char *name = options->server ? options->server : config_string(&setting_server);
     Server *server = find_server(*out, name);
     if (!server) {
@@ -289,6 +292,8 @@ bool server_list(Arena *arena, Server *server, const char *version, const char *
             return fail(err, "%s lists more than %d pages", server->name, GALAXY_PAGE_LIMIT);
         if (!fetch_json(arena, server, next, &page, err))
             return false;
+        if (!page)
+            return fail(err, "%s has no page %d of a list that it began", server->name, pages + 1);
     }
     return true;
 }
