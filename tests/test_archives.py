@@ -152,6 +152,35 @@ def test_selecting_and_renaming(project, target, args, expected):
     assert files(target) == expected
 
 
+def test_a_stripped_top_folder_gives_the_task_s_attributes_to_dest(project, target):
+    project.write("a.pack", tar(*APP))
+    target.chmod(0o755)
+    converge(project, unarchive(extra_opts=["--strip-components=1"]))
+    assert target.stat().st_mode == 0o40755
+    converge(project, unarchive(extra_opts=["--strip-components=1"], mode="go-rwx"))
+    assert target.stat().st_mode == 0o40700
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@pytest.mark.parametrize(
+    "args, mode",
+    [
+        ({"owner": "daemon", "group": "1"}, 0o6755),
+        ({"owner": "root"}, 0o755),
+        ({"group": "root"}, 0o755),
+        ({"owner": "root", "mode": "4755"}, 0o4755),
+    ],
+)
+def test_another_owner_ends_set_user_id(project, target, args, mode):
+    packed, info = io.BytesIO(), tarfile.TarInfo("run")
+    info.mode, info.uid, info.gid, info.uname = 0o6755, 1, 1, "daemon"
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        archive.addfile(info, io.BytesIO())
+    project.write("a.pack", packed.getvalue())
+    converge(project, unarchive(**args))
+    assert (target / "run").stat().st_mode & 0o7777 == mode
+
+
 @pytest.mark.parametrize(
     "members, message",
     [

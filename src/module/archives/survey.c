@@ -81,13 +81,29 @@ static mode_t packed_mode(const Survey *survey, mode_t mode) {
     return mode & (exact ? ALLPERMS : ACCESSPERMS & ~survey->umask);
 }
 
+/* As after chown, a program does not run as an owner or group that the archive did not mean. */
+static mode_t without_set_ids(Survey *survey, const ArchiveEntry *entry, mode_t mode) {
+    const FileAttributes *given = &survey->unpacking->attributes;
+    if (S_ISDIR(entry->info.st_mode) || !(mode & (S_ISUID | S_ISGID)))
+        return mode;
+    for (int is_group = 0; is_group < 2; is_group++) {
+        const char *wanted = is_group ? given->group : given->owner;
+        const char *name = is_group ? entry->group : entry->owner;
+        unsigned id = is_group ? entry->info.st_gid : entry->info.st_uid;
+        if (wanted && !(name && strcmp(wanted, name) == 0) &&
+            strcmp(wanted, local_id(survey, name, is_group, id)) != 0)
+            return mode & ACCESSPERMS;
+    }
+    return mode;
+}
+
 /* The task's attributes, with the archive's for those that it does not set. */
 static bool choose_attributes(Survey *survey, Member *member, Error *err) {
     const Unpacking *unpacking = survey->unpacking;
     const ArchiveEntry *entry = &member->entry;
     FileAttributes *chosen = &member->attributes;
     *chosen = unpacking->attributes;
-    mode_t mode = packed_mode(survey, entry->info.st_mode);
+    mode_t mode = without_set_ids(survey, entry, packed_mode(survey, entry->info.st_mode));
     if (chosen->mode && !file_mode_resolve(unpacking->task, chosen->mode,
                                            (entry->info.st_mode & S_IFMT) | mode, &mode, err))
         return false;
@@ -192,6 +208,20 @@ static bool remember(Unpacking *unpacking, Member member, Error *err) {
     return true;
 }
 
+/* A top folder without an entry becomes a member, so that it gets the task's attributes. */
+static bool imply_folder(Unpacking *unpacking, Str name, Error *err) {
+    SCRATCH(scratch);
+    Member member = {.entry.info.st_mode = S_IFDIR,
+                     .path = str_to_c(unpacking->task->arena, name),
+                     .attributes = unpacking->attributes,
+                     .implied = true};
+    FileState folder;
+    if (!unpack_observe(scratch, unpacking, member.path, true, &folder, err))
+        return false;
+    member.stale = !folder.exists;
+    return remember(unpacking, member, err);
+}
+
 static bool add_entry(Survey *survey, Member member, Error *err) {
     Unpacking *unpacking = survey->unpacking;
     Arena *arena = unpacking->task->arena;
@@ -200,8 +230,10 @@ static bool add_entry(Survey *survey, Member member, Error *err) {
     if (!is_selected(survey, entry->name))
         return true;
     entry->name = selection_rename(arena, selection, entry->name);
+    /* What is stripped away whole stands for the destination. */
     if (!*entry->name)
-        return true;
+        return !selection->strip || find_member(unpacking, S(".")) ||
+               imply_folder(unpacking, S("."), err);
     if (S_ISLNK(entry->info.st_mode))
         entry->target = selection_retarget(arena, selection, entry->target);
     if (!archive_safe_path(arena, entry->name, &member.path, err) ||
@@ -216,20 +248,6 @@ static bool add_entry(Survey *survey, Member member, Error *err) {
         return fail(err, "the archive's member '%s' would replace its folder", entry->name);
     return choose_attributes(survey, &member, err) && compare(survey, &member, err) &&
            remember(unpacking, member, err);
-}
-
-/* A top folder without an entry becomes a member, so that it gets the task's attributes. */
-static bool imply_folder(Unpacking *unpacking, Str name, Error *err) {
-    SCRATCH(scratch);
-    Member member = {.entry.info.st_mode = S_IFDIR,
-                     .path = str_to_c(unpacking->task->arena, name),
-                     .attributes = unpacking->attributes,
-                     .implied = true};
-    FileState folder;
-    if (!unpack_observe(scratch, unpacking, member.path, true, &folder, err))
-        return false;
-    member.stale = !folder.exists;
-    return remember(unpacking, member, err);
 }
 
 /* Nothing may lie below a link of the archive. */
