@@ -159,10 +159,13 @@ def test_ways_to_write_arguments(project):
             - action: "{{ module }} msg=chosen"
             - {debug: , args: {msg: args}}
             - debug: "{{ whole }}"
+            - debug:
             - debug: {msg: "{{ omit }}"}
+            - {debug: {msg: "{{ omit }}"}, args: {msg: args}}
         """
     )
-    assert run.messages == "key value,action,mapping,chosen,args,templated,default".split(",")
+    given = "key value,action,mapping,chosen,args,templated,default".split(",")
+    assert run.messages == given + ["Hello world!"] * 2
 
 
 def test_environment_adds_up(project):

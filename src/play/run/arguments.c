@@ -108,6 +108,8 @@ static bool add_arguments(Attempt *attempt, const Value *given, Value *args, Err
                                 value_to_str(err->arena, entry.key).ptr);
         if (entry.value)
             map_put(attempt->call.arena, args, entry.key, entry.value);
+        else
+            map_remove(args, entry.key); /* `omit` also undoes a default */
     }
     return true;
 }
