@@ -125,3 +125,31 @@ def test_a_play_can_set_what_the_inventory_says_of_a_host_and_a_fact_cannot(proj
         env={"ANSIBLE_CACHE_PLUGIN": "jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION": "cache"},
     )
     assert run.messages == ["localhost False", "mine yes"]
+
+
+def test_facts_delegated_to_the_host_that_runs_once_stay_there(project):
+    tasks = """
+- set_fact: {mine: "{{ item }}"}
+  delegate_to: "{{ item }}"
+  delegate_facts: true
+  loop: [a, b]
+  run_once: true
+  register: done
+- debug: {msg: "{{ mine | default('none') }} {{ done.results | length }}"}
+"""
+    assert play(project, tasks).messages == ["a 2", "b 2", "none 2"]
+
+
+def test_a_role_runs_once_for_each_name_that_it_is_given(project):
+    project.write("roles/r/tasks/main.yml", "- debug: {msg: ran}")
+    run = play(project, "[]", "-l", "a", head="  roles: [r, roles/r, r, roles/r]")
+    assert run.messages == ["ran", "ran"]
+
+
+@pytest.mark.parametrize(
+    "flags, tags",
+    [([], "never, rare, usual"), (["-t", "all"], "usual"), (["--skip-tags", "x"], "usual")],
+)
+def test_the_list_of_tags_has_those_that_must_be_asked_for(project, flags, tags):
+    tasks = "- {debug: , tags: usual}\n- {debug: , tags: [never, rare]}"
+    assert f"TASK TAGS: [{tags}]" in play(project, tasks, "--list-tags", *flags).out

@@ -240,7 +240,8 @@ def test_listing_runs_nothing(project):
     assert run.out.split("\n", 3)[3] == (
         "  play #1 (all): all\tTAGS: []\n    pattern: ['all']\n    hosts (1):\n      a\n"
         "    tasks:\n      debug\tTAGS: []\n      debug\tTAGS: [always]\n"
-        "      inner task\tTAGS: [x, y, z]\n      TASK TAGS: [always, x, y, z]\n"
+        "      debug\tTAGS: [never, rare]\n"
+        "      inner task\tTAGS: [x, y, z]\n      TASK TAGS: [always, never, rare, x, y, z]\n"
     )
 
 
@@ -337,3 +338,9 @@ def test_adhoc(project):
     run = project.run("adhoc", "a", *HOSTS, "-m", "debug", "-a", json.dumps({"msg": "{{ 1 + 1 }}"}))
     assert run.out == 'a | SUCCESS => {\n    "msg": 2\n}\n'
     assert "a | FAILED | rc=1" in project.run("adhoc", "a", *HOSTS, "-a", "false", code=2).out
+
+
+def test_adhoc_without_hosts_fails_only_under_a_limit(project):
+    run = project.run("adhoc", "none", *HOSTS, "-m", "ping")
+    assert run.out == "" and "No hosts matched" in run.err
+    project.run("adhoc", "a", *HOSTS, "-m", "ping", "-l", "b", code=1)

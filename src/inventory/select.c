@@ -100,9 +100,14 @@ bool inventory_check_targets(Inventory *inventory, Str pattern, Error *err) {
     HostList hosts;
     if (!inventory_match(inventory, scratch, value_string(scratch, pattern), true, &hosts, err))
         return false;
-    return hosts.count || is_empty || is_localhost ||
-           fail(err, "Specified inventory, host pattern and/or --limit leaves us with no hosts to "
-                     "target.");
+    if (hosts.count || is_empty || is_localhost)
+        return true;
+    if (value_truthy(inventory->limit))
+        return fail(
+            err,
+            "Specified inventory, host pattern and/or --limit leaves us with no hosts to target.");
+    warning("No hosts matched, nothing to do");
+    return true;
 }
 
 static bool lookup_hostnames(Call *call, const Value **out, Error *err) {

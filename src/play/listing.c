@@ -10,6 +10,7 @@ typedef struct {
     Arena *arena;
     Buf tasks;
     StrList tags;
+    bool lists_never; /* so that --list-tags shows all that can be asked for */
 } Lister;
 
 static bool list_steps(Lister *lister, StepList steps, Error *err) {
@@ -24,7 +25,7 @@ static bool list_steps(Lister *lister, StepList steps, Error *err) {
         }
         if (!step_tags(lister->run, lister->play, step, arena, &tags, err))
             return false;
-        if (!tags_select(&lister->run->options, tags))
+        if (!lister->lists_never && !tags_select(&lister->run->options, tags))
             continue;
         Str title = step_own(step, KEY_NAME) ? step_title(arena, NULL, step) : step->action->text;
         buf_format(&lister->tasks, "      %s\tTAGS: [%s]\n", title.ptr,
@@ -45,6 +46,7 @@ static bool list_play(Run *run, const Play *play, size_t number, Listing listing
                       Error *err) {
     SCRATCH(scratch);
     Lister lister = {.run = run, .play = play, .arena = scratch, .tasks.arena = scratch};
+    lister.lists_never = listing.tags && run->options.has_default_tags;
     PlayTargets targets;
     if (!play_targets(run, play, scratch, &targets, err) ||
         !step_tags(run, play, play->root, scratch, &lister.tags, err))

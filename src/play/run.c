@@ -104,6 +104,7 @@ static RunOptions complete_options(Arena *arena, RunOptions options) {
     options.force_handlers |= config_bool(&setting_force_handlers);
     options.skip_tags = split_tags(arena, options.skip_tags, &setting_skip_tags);
     options.tags = split_tags(arena, options.tags, &setting_run_tags);
+    options.has_default_tags = !options.tags.count && !options.skip_tags.count;
     if (options.tags.count == 0)
         vec_push(arena, &options.tags, S("all"));
     return options;

@@ -19,6 +19,7 @@ typedef struct {
     const char *start_at_task;
     const char *limit;
     StrList tags, skip_tags; /* each may hold several, split by commas */
+    bool has_default_tags;   /* neither was given; set when the run opens */
     RouteKeywords route;
 } RunOptions;
 

@@ -129,6 +129,7 @@ static void assign_identity(const RoleUse *use) {
     Arena *arena = use->loading->arena;
     const Role *role = use->role;
     const Value *parts[] = {role->path,
+                            role->name,
                             role->params,
                             role->entry_vars,
                             step_own(use->step, KEY_WHEN),

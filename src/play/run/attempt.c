@@ -70,7 +70,7 @@ bool attempt_set_vars(Attempt *attempt, StoredKind kind, const Value *vars, Erro
     HostState *host = delegated ? run_host(attempt->scope.run, host_name(attempt->target))
                                 : attempt->execution->host;
     if (host)
-        execution_set_vars(attempt->execution, host, kind, vars);
+        execution_set_vars(attempt->execution, host, kind, vars)->delegated = delegated;
     show_pending(attempt);
     return true;
 }

@@ -23,7 +23,8 @@ void execution_release(Execution *execution) {
     arena_free(execution->arena);
 }
 
-void execution_set_vars(Execution *execution, HostState *host, StoredKind kind, const Value *vars) {
+Pending *execution_set_vars(Execution *execution, HostState *host, StoredKind kind,
+                            const Value *vars) {
     Pending *pending = NULL;
     for (size_t i = 0; i < execution->pending.count; i++)
         if (execution->pending.items[i].host == host && execution->pending.items[i].kind == kind)
@@ -33,6 +34,7 @@ void execution_set_vars(Execution *execution, HostState *host, StoredKind kind, 
         pending = &execution->pending.items[execution->pending.count - 1];
     }
     store_update(&pending->vars, vars);
+    return pending;
 }
 
 /* Takes over from an attempt what the whole task needs. */

@@ -28,6 +28,7 @@ typedef struct {
     HostState *host;
     StoredKind kind;
     VarStore vars;
+    bool delegated; /* by `delegate_facts`, if only to the task's own host */
 } Pending;
 
 /* What one item of an include asks for. */
@@ -81,7 +82,8 @@ MUST_USE bool task_begin(TaskRun *task, HostState *first, HostSet hosts, Error *
 void execution_run(Execution *execution);
 void execution_release(Execution *execution);
 /* Notes variables for `host`. Later items of the loop see them at once. */
-void execution_set_vars(Execution *execution, HostState *host, StoredKind kind, const Value *vars);
+Pending *execution_set_vars(Execution *execution, HostState *host, StoredKind kind,
+                            const Value *vars);
 /* Loads what the executions of an include asked for, and takes their hosts through it. */
 MUST_USE bool task_run_inclusions(TaskRun *task, Error *err);
 /* Counts a failure, and sends the host on its way. */

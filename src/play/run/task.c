@@ -155,15 +155,15 @@ static void count_result(Execution *execution) {
     }
 }
 
-/* What a task that runs once sets, it sets on every host of the batch. */
-static bool store_vars(const Execution *execution, HostState *owner, StoredKind kind,
+/* What a task that runs once sets, it sets on every host of the batch, unless on a delegate. */
+static bool store_vars(const Execution *execution, HostState *delegate, StoredKind kind,
                        const Value *vars, Error *err) {
+    HostState *owner = delegate ? delegate : execution->host;
     const TaskRun *task = execution->task;
     if (task->run->shard && !shard_guard_store(task->run->shard, task->step, vars, err))
         return false;
-    HostSet hosts = task->run_once && owner == execution->host
-                        ? task->flow.play_run->batch
-                        : (HostSet){.items = &owner, .count = 1};
+    HostSet hosts = task->run_once && !delegate ? task->flow.play_run->batch
+                                                : (HostSet){.items = &owner, .count = 1};
     for (size_t i = 0; i < hosts.count; i++) {
         host_store(hosts.items[i], kind, vars);
         if (kind == STORED_FACTS && !fact_cache_write(hosts.items[i], err))
@@ -178,14 +178,15 @@ static bool apply_execution(Execution *execution, Error *err) {
     bool succeeded = execution->status == STATUS_OK || execution->status == STATUS_CHANGED;
     for (size_t i = 0; succeeded && i < execution->pending.count; i++) {
         const Pending *pending = &execution->pending.items[i];
-        if (!store_vars(execution, pending->host, pending->kind, pending->vars.map, err))
+        if (!store_vars(execution, pending->delegated ? pending->host : NULL, pending->kind,
+                        pending->vars.map, err))
             return false;
     }
     const Value *name = step_own(task->step, KEY_REGISTER);
     if (name) {
         Value *vars = map_new(execution->arena);
         map_put(execution->arena, vars, name, execution->result);
-        if (!store_vars(execution, host, STORED_SET, vars, err))
+        if (!store_vars(execution, NULL, STORED_SET, vars, err))
             return false;
     }
     count_result(execution);
