@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import ANSIBLE_BIN
 from test_play_flow import HOSTS, play, say
 
 
@@ -153,3 +154,39 @@ def test_a_role_runs_once_for_each_name_that_it_is_given(project):
 def test_the_list_of_tags_has_those_that_must_be_asked_for(project, flags, tags):
     tasks = "- {debug: , tags: usual}\n- {debug: , tags: [never, rare]}"
     assert f"TASK TAGS: [{tags}]" in play(project, tasks, "--list-tags", *flags).out
+
+
+def test_connection_variables_that_a_host_lacks_are_its_delegate_s(project):
+    project.write("host_vars/b.yml", "{ansible_host: 127.0.0.2, ansible_user: own}")
+    project.write("host_vars/c.yml", "{ansible_host: 127.0.0.3, ansible_user: its}")
+    tasks = """
+- {debug: {msg: "{{ ansible_host }} {{ ansible_user }}"}, delegate_to: c}
+- {debug: {msg: "{{ ansible_host }}"}, delegate_to: 127.0.0.4}
+"""
+    run = play(project, tasks, "-l", "a,b")
+    assert run.messages == ["127.0.0.3 its", "127.0.0.2 own", "127.0.0.4", "127.0.0.2"]
+    if not ANSIBLE_BIN:  # there it is undefined
+        project.write(
+            "host_vars/c.yml", "{ansible_host: '{{ ip }}', ip: 127.0.0.5, ansible_user: x}"
+        )
+        assert play(project, tasks, "-l", "a").messages[0] == "127.0.0.5 x"
+
+
+@pytest.mark.parametrize(
+    "value, host", [("null", "a"), ("''", "a"), ("'{{ omit }}'", "a"), ("'{{ none }}'", None)]
+)
+def test_a_task_can_undo_its_block_s_delegate(project, value, host):
+    task = "{debug: {msg: '{{ ansible_host }}'}, delegate_to: %s}" % value
+    run = play(project, f"- {{block: [{task}], delegate_to: b}}", "-l", "a", code=0 if host else 2)
+    assert run.messages == [host] if host else "Empty hostname" in run.text
+
+
+def test_null_undoes_an_inherited_keyword(project):
+    tasks = """
+- ignore_errors: true
+  run_once: true
+  block:
+    - {debug: {msg: each}, run_once: null}
+    - {fail: , ignore_errors: "{{ none }}"}
+"""
+    assert play(project, tasks, code=2).messages.count("each") == 3

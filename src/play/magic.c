@@ -7,6 +7,7 @@
 #include "play/facts.h"
 #include "play/state.h"
 #include "plugin/finder.h"
+#include "template/operations.h"
 
 #define GETTER(name)                                                                               \
     static const Value *name(UNUSED const Magic *magic, UNUSED const Scope *scope,                 \
@@ -204,14 +205,23 @@ static const Value *echo(const Scope *scope, Arena *arena, const char *const *na
         return NULL;
     Scope plain = *scope;
     plain.for_route = true;
+    if (scope->delegate) {
+        plain.host = scope->delegate;
+        memset(plain.pending, 0, sizeof plain.pending);
+    }
+    Templar templar = scope_templar(&plain, arena);
+    Error err = {.arena = arena};
     for (; *names; names++) {
         const Value *value = plain.vars.get(&plain.vars, arena, str_from(*names));
+        if (value && scope->delegate && !template_resolve(&templar, value, &value, &err))
+            return undefined_from_error(arena, &err);
         if (value)
             return value;
     }
     const Value *written = keyword == KEY_COUNT ? NULL : step_raw(scope->step, keyword);
     /* `remote_user: "{{ ansible_user }}"` must not find itself. */
-    return written && !str_contains(value_text(written), S("ansible_")) ? written : option;
+    return !value_is_none(written) && !str_contains(value_text(written), S("ansible_")) ? written
+                                                                                        : option;
 }
 
 static const Value *option_or_setting(const Value *option, Str setting_name) {
@@ -221,7 +231,7 @@ static const Value *option_or_setting(const Value *option, Str setting_name) {
 
 GETTER(get_address) {
     return echo(scope, arena, WORDS("ansible_ssh_host", "ansible_host", "goherence_host"),
-                KEY_COUNT, scope->host->host->name);
+                KEY_COUNT, (scope->delegate ? scope->delegate : scope->host)->host->name);
 }
 
 GETTER(get_user) {

@@ -76,6 +76,9 @@ bool step_value(Templar *templar, const Step *step, Keyword keyword, const Value
             *out = value;
             break;
         }
+        /* A null undoes what is inherited, but no protection. */
+        if (value && keyword != KEY_NO_LOG && keyword != KEY_CHECK_MODE)
+            break;
         step = keyword_is_inherited(keyword) ? step->parent : NULL;
     }
     return true;

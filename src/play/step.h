@@ -69,8 +69,8 @@ const Value *step_raw(const Step *step, Keyword keyword);
 /* The items of a list keyword on the step and all its parents, outermost first. */
 ValueList step_gather(Arena *arena, const Step *step, Keyword keyword);
 
-/* Evaluates the nearest value that does not come to `omit` or null, and converts it to the
- * keyword's type. Without one `*out` keeps the default that the caller put there. */
+/* Evaluates the nearest value that does not come to `omit`, and converts it to the
+ * keyword's type. Without one, or for null, `*out` keeps the default that the caller put there. */
 MUST_USE bool step_value(Templar *templar, const Step *step, Keyword keyword, const Value **out,
                          Error *err);
 MUST_USE bool step_flag(Templar *templar, const Step *step, Keyword keyword, bool *out, Error *err);

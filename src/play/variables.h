@@ -29,6 +29,7 @@ typedef struct {
     Vars vars;
     const Run *run;
     const HostState *host;
+    const HostState *delegate; /* fills in the connection variables that `host` lacks */
     const Play *play;
     const PlayRun *play_run;
     const Step *step;

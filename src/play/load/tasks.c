@@ -21,6 +21,12 @@ bool load_tolerates(const Run *run, const Step *step, Error *err) {
     return true;
 }
 
+/* Only then does a null mean more than leaving the keyword out. */
+static bool inherits_scalar(const Step *step, Keyword keyword) {
+    const Value *outer = step_raw(step, keyword);
+    return outer && outer->kind != VALUE_LIST && outer->kind != VALUE_MAP;
+}
+
 bool load_keywords(Arena *arena, Step *step, const Value *source, unsigned places, const char *what,
                    Value *rest, Error *err) {
     for (size_t i = 0; i < map_count(source); i++) {
@@ -34,10 +40,12 @@ bool load_keywords(Arena *arena, Step *step, const Value *source, unsigned place
             if (!keyword_normalize(arena, keyword, &entry.value, err))
                 return fail_located(err, value_pos(entry.key));
             step_set(arena, step, keyword, entry.value);
+        } else if (inherits_scalar(step, keyword)) {
+            step_set(arena, step, keyword, &value_null);
         }
     }
     const Value *debugger = step_own(step, KEY_DEBUGGER);
-    if (debugger && !str_is(value_text(debugger), "never"))
+    if (!value_is_none(debugger) && !str_is(value_text(debugger), "never"))
         return fail_syntax(err, value_pos(debugger),
                            "muster has no task debugger: 'debugger' can only be 'never'");
     return true;

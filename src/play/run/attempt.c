@@ -210,14 +210,16 @@ Value *attempt_failed(Attempt *attempt, const Error *err) {
 static bool find_delegate(Attempt *attempt, Error *err) {
     const Run *run = attempt->scope.run;
     Arena *arena = attempt->call.arena;
-    const Value *name = NULL;
-    if (!step_value(&attempt->templar, attempt->scope.step, KEY_DELEGATE_TO, &name, err))
-        return false;
+    const Value *raw = step_raw(attempt->scope.step, KEY_DELEGATE_TO), *name = NULL;
+    if (value_truthy(raw) && !template_resolve(&attempt->templar, raw, &name, err))
+        return fail_context(err, "Error processing keyword 'delegate_to'");
+    /* Unlike other keywords, `omit` does not fall back on a block's value. */
     if (!name)
         return true;
-    if (name->text.len == 0)
-        return fail_at(err, value_pos(step_raw(attempt->scope.step, KEY_DELEGATE_TO)),
-                       "Empty hostname produced from delegate_to");
+    if (!value_truthy(name))
+        return fail_at(err, value_pos(raw), "Empty hostname produced from delegate_to");
+    if (!keyword_convert(arena, KEY_DELEGATE_TO, &name, err))
+        return fail_located(err, value_pos(raw));
     if (attempt->execution->scout && !scout_knows_delegate(attempt->execution->scout, name->text))
         return fail(err, "another delegate is not looked up early");
     attempt->delegate = name->text;
@@ -226,6 +228,7 @@ static bool find_delegate(Attempt *attempt, Error *err) {
         attempt->target = arena_one(arena, HostState);
         attempt->target->host = inventory_stranger(run->inventory, arena, name->text);
     }
+    attempt->scope.delegate = attempt->target == attempt->scope.host ? NULL : attempt->target;
     /* Without its variables, the task would go to the wrong address or as the wrong user. */
     const Value *layers;
     return host_layers(attempt->target->host, &layers, err);
