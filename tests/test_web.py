@@ -158,6 +158,12 @@ def test_uri_sends_bodies(project, web):
     ]
 
 
+def test_uri_sends_null_for_no_json_body(project, web):
+    task = {"url": f"{web.url}/echo", "body_format": "json"}
+    results = requests(project, task, task | {"method": "POST"})
+    assert [result["json"]["body"] for result in results] == ["null", "null"]
+
+
 def test_uri_redirects(project, web):
     def post(status, rule):
         url = f"{web.url}/redirect/{status}?Location=/echo&Set-Cookie=k%3Dv%3BPath%3D/"

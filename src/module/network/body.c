@@ -134,10 +134,10 @@ bool body_encode(Arena *arena, const Value *value, BodyFormat format, const Valu
     if (format == BODY_MULTIPART)
         written = write_multipart(&out, value, files, &body->type, err) ||
                   fail_context(err, "failed to parse body as form-multipart");
+    else if (format == BODY_JSON && !value_is(value, VALUE_STRING))
+        written = json_write(&out, value ? value : &value_null, &(JsonStyle){0}, err);
     else if (!value)
         return true;
-    else if (format == BODY_JSON && !value_is(value, VALUE_STRING))
-        written = json_write(&out, value, &(JsonStyle){0}, err);
     else if (format == BODY_FORM && is_structure)
         written = write_form(&out, value, err);
     else if (is_structure)
