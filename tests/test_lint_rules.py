@@ -275,7 +275,11 @@ CASES = {
             "include: fixed.yml",
             "set_fact: {a-b: 1}",
         ],
-        ["{debug: null, become: '{{ b }}', with_items: one}", "meta: flush_handlers"],
+        [
+            "{debug: null, become: '{{ b }}', with_items: one}",
+            "meta: flush_handlers",
+            "{block: [{debug: null, become: null}], become: true}",
+        ],
     ),
     "ansible-2.19": (
         when(

@@ -123,7 +123,7 @@ static void check_step(Site site) {
     const Step *step = site.step;
     Error err = {.arena = site.arena};
     for (Keyword keyword = 0; keyword < KEY_COUNT; keyword++)
-        if (step_own(step, keyword) && !is_templated(step_own(step, keyword)))
+        if (!value_is_none(step_own(step, keyword)) && !is_templated(step_own(step, keyword)))
             check_keyword(site, keyword, step_own(step, keyword));
     if (step->kind == STEP_META && !meta_check(step, &err))
         lint_report(site, &rule_invalid_syntax, err.pos, "%s", err.message.ptr);
