@@ -164,6 +164,13 @@ def test_uri_sends_null_for_no_json_body(project, web):
     assert [result["json"]["body"] for result in results] == ["null", "null"]
 
 
+def test_uri_gives_an_absent_body_no_type_of_its_own(project, web):
+    task = {"url": f"{web.url}/echo", "method": "POST"}
+    results = requests(project, task, task | {"headers": {"Content-Type": "text/plain"}})
+    types = [result["json"]["headers"].get("Content-Type") for result in results]
+    assert types == [None, "text/plain"]
+
+
 def test_uri_redirects(project, web):
     def post(status, rule):
         url = f"{web.url}/redirect/{status}?Location=/echo&Set-Cookie=k%3Dv%3BPath%3D/"

@@ -156,6 +156,9 @@ static struct curl_slist *list_prepend(Arena *arena, struct curl_slist *list, St
 static bool set_headers(Arena *arena, CURL *handle, const Hop *hop, Error *err) {
     /* Many servers never answer the "Expect" that libcurl adds to a large body. */
     struct curl_slist *list = list_prepend(arena, NULL, S("Expect:"));
+    /* libcurl would call an absent body a form. A header of the request wins over this. */
+    if (!hop->payload.ptr)
+        list = list_prepend(arena, list, S("Content-Type:"));
     if (has_other_name(hop))
         list = list_prepend(arena, list,
                             str_format(arena, "Host: %.*s", STR_ARG(split_url(hop->url).host)));
