@@ -55,7 +55,7 @@ MUST_USE bool inventory_match(Inventory *inventory, Arena *arena, const Value *p
                               bool within_limit, HostList *out, Error *err);
 
 /* What a command checks before it starts: it warns of an empty inventory, and fails if the
- * inventory has hosts but `pattern` ("all" for a playbook) and the limit leave none. */
+ * inventory has hosts but the limit leaves none of `pattern` ("all" for a playbook). */
 MUST_USE bool inventory_check_targets(Inventory *inventory, Str pattern, Error *err);
 
 /* The `groups` variable: each group's host names. */
