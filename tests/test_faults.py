@@ -67,7 +67,8 @@ def relay(host, direction, count, fault):
         hang_up()
         for end in ends:
             end.close()
-    assert verdicts, "the transfer ended before its fault"
+    # The run may end before the command that has killed its agent.
+    eventually(lambda: verdicts)
 
 
 def cache_agent(project, host):
