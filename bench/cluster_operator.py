@@ -175,6 +175,7 @@ def takeover(
     end_leader()
     lab.create([chain(f"after-{signal.lower()}", [("http", listener.request_spec)])])
     until(lambda: listener.arrivals, 0.01)
+    time.sleep(5)  # Its memory peaks while it looks at the other plans' objects.
     Table(f"from {signal} for the leader of those plans to the next one's work").start(
         [listener.arrivals[0] - began], peak_bytes(successor)
     )

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 enum { YOUNG_PER_PROCESSOR = 8 };
-static const double YOUTH_SECONDS = 0.02;
+static const double YOUTH_SECONDS = 0.02, SECOND_LOOK_YOUTH_SECONDS = 0.5;
 
 void room_open(Engine *engine) {
     if (engine->options.healing_rate > 0)
@@ -37,10 +37,17 @@ void room_take(Errand *errand) {
         vec_push(engine->arena, &engine->young, errand);
 }
 
-static void keep_young(Engine *engine, const Errand *leaving, double born_after) {
+/* After a start, all that has succeeded is looked at again. If that is slow, more at once would
+ * only crowd the service that is asked. */
+static double end_of_youth(const Errand *errand) {
+    bool is_second_look = errand->work.kind == WORK_OBSERVE && errand->job->inside->has_succeeded;
+    return errand->started + (is_second_look ? SECOND_LOOK_YOUTH_SECONDS : YOUTH_SECONDS);
+}
+
+static void keep_young(Engine *engine, const Errand *leaving, double now) {
     size_t kept = 0;
     for (size_t i = 0; i < engine->young.count; i++)
-        if (engine->young.items[i] != leaving && engine->young.items[i]->started > born_after)
+        if (engine->young.items[i] != leaving && end_of_youth(engine->young.items[i]) > now)
             engine->young.items[kept++] = engine->young.items[i];
     engine->young.count = kept;
 }
@@ -53,13 +60,14 @@ void room_give_back(Errand *errand) {
 }
 
 void room_age(Engine *engine, double now) {
-    keep_young(engine, NULL, now - YOUTH_SECONDS);
+    keep_young(engine, NULL, now);
 }
 
 double room_wake_time(const Engine *engine) {
     if (room_is_free(engine, false))
         return monotonic_seconds();
-    return has_thread_to_spare(engine) && engine->young.count
-               ? engine->young.items[0]->started + YOUTH_SECONDS
-               : 0;
+    double soonest = 0;
+    for (size_t i = 0; has_thread_to_spare(engine) && i < engine->young.count; i++)
+        soonest = deadline_sooner(soonest, end_of_youth(engine->young.items[i]));
+    return soonest;
 }
