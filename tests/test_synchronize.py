@@ -24,7 +24,8 @@ def test_a_tree_is_pushed_as_root_and_pulled_back(project, host, target):
     assert (target / "site/it's here").read_text() == "one"
 
     denied = outcome(project, synchronize("site/", "/opt/other") | {"become": False}, on=host)
-    assert denied["failed"] and "Permission denied" in denied["msg"]
+    # The far end's words can be lost as rsync ends its ssh, but not its status for a file error.
+    assert denied["failed"] and denied["rc"] == 11 and host.shell("ls /opt") == "site\n"
 
 
 def test_a_delegate_runs_rsync(project, host):
