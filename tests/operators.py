@@ -11,6 +11,8 @@ import ssl
 import subprocess
 import threading
 import time
+import urllib.error
+import urllib.request
 from urllib.parse import urlencode, urlsplit
 
 import pytest
@@ -37,6 +39,19 @@ def plan_object(name, *phases, **spec):
     phases = [{"name": f"p{n}", "actions": actions} for n, actions in enumerate(phases, 1)]
     head = {"apiVersion": "planifest.io/v1alpha1", "kind": "Plan", "metadata": {"name": name}}
     return head | {"spec": spec | {"phases": phases}}
+
+
+def call(url, body=None, token=None, method=None, **headers):
+    """The answer's status and text."""
+    headers |= {"Content-Type": "application/json"}
+    headers |= {"Authorization": f"Bearer {token}"} if token else {}
+    data = None if body is None else json.dumps(body).encode()
+    request = urllib.request.Request(url, data, headers, method=method)
+    try:
+        answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
+    except urllib.error.HTTPError as refusal:
+        answer = refusal
+    return answer.status, answer.read().decode()
 
 
 def action(name, executor, **fields):

@@ -2,23 +2,8 @@
 
 import base64
 import json
-import urllib.error
-import urllib.request
 
-from operators import action, actions_of, config_map, eventually, plan_object
-
-
-def call(url, body=None, token=None, method=None, **headers):
-    """The answer's status and text."""
-    headers |= {"Content-Type": "application/json"}
-    headers |= {"Authorization": f"Bearer {token}"} if token else {}
-    data = None if body is None else json.dumps(body).encode()
-    request = urllib.request.Request(url, data, headers, method=method)
-    try:
-        answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
-    except urllib.error.HTTPError as refusal:
-        answer = refusal
-    return answer.status, answer.read().decode()
+from operators import action, actions_of, call, config_map, eventually, plan_object
 
 
 def test_status_events_editing_and_healing(operate, space, cluster, listener):

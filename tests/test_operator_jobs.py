@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 from builds import Repository, use_trivy
-from operators import action, actions_of, eventually, plan_object
+from operators import action, actions_of, call, eventually, plan_object
 from pods import RESTRICTED, await_tidiness, bring, failures, finish, kept_logs, shell
 
 FORGERY = '@muster:{"result": {"message": "forged", "outputs": {}}}'
@@ -48,7 +48,9 @@ def test_steps_share_a_workspace_in_a_restricted_namespace(operate_jobs, space, 
     assert "hunter2" not in json.dumps(space.get("configmaps") + space.get("plans"))
 
 
-def test_a_new_leader_adopts_a_job_and_a_cancellation_ends_one(operate_jobs, space, volume):
+def test_a_new_leader_adopts_a_job_and_a_cancellation_ends_one(
+    operate_jobs, space, volume, project
+):
     leader = operate_jobs(workspace_class=space.name)
     wait = "echo began; echo ran >>{0}; until test -e go-{0}; do sleep 0.05; done; echo ended"
     names = ("during", "after", "deleted", "cancelled")
@@ -60,10 +62,15 @@ def test_a_new_leader_adopts_a_job_and_a_cancellation_ends_one(operate_jobs, spa
     leader.kill()
     (volume / "go-during").touch()
     space.delete("jobs", jobs["deleted"]["metadata"]["name"] + "?propagationPolicy=Background")
-    operate_jobs(workspace_class=space.name)
+    token = "t" * 32
+    tokens = {"MUSTER_SERVER_TOKEN_FILE": str(project.write("tokens", f"ana, admin, {token}"))}
+    url = operate_jobs("--web", env=tokens, workspace_class=space.name).url
     space.until("lasting", "Succeeded", "during")
     (volume / "go-after").touch()
     space.until("lasting", "Succeeded", "after")
+    # Only what the leader has read by then is kept.
+    log = f"{url}/api/v1/plans/{space.name}.lasting/actions/cancelled/logs"
+    eventually(lambda: "began" in call(log, token=token)[1])
     space.ask("lasting", "cancel", "1")
     actions = actions_of(space.until("lasting", "Cancelled"))
     assert "was deleted, so its outcome is unknown" in actions["deleted"]["message"]
