@@ -98,7 +98,7 @@ bool bundle_add_git(Bundle *bundle, GitSource source, Error *err) {
         return fail(err, "'%s' is not a git revision", source.revision);
     Git git = {argv_new(scratch, "git"), argv_new(scratch, NULL)};
     if (source.ignore_certs)
-        argv_add_words(&git.command, WORDS("-c", "http.sslVerify=false"));
+        argv_add(&git.command, "-c", "http.sslVerify=false");
     GitLogin login = git_login_in(scratch, source.url);
     if (login.username.ptr && http_is_web_url(source.url)) {
         source.url = login.url;

@@ -107,9 +107,8 @@ static Server *server_new(Arena *arena, const GalaxyOptions *options, const char
         .timeout = (double)(!value_is_none(timeout) ? timeout->integer
                             : options->timeout      ? options->timeout
                                                     : config_int(&setting_timeout)),
-        .ignore_certs =
-            options->ignore_certs || (value_is_none(validate) ? config_bool(&setting_ignore_certs)
-                                                              : !value_truthy(validate)),
+        .ignore_certs = value_is_none(validate) ? ignores_certs(options)
+                                                : options->ignore_certs || !value_truthy(validate),
     };
     return server;
 }

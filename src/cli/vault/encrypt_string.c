@@ -48,8 +48,9 @@ static bool run_encrypt_string(Invocation *invocation, const void *given, Error 
     const StringOptions *options = given;
     Arena *arena = invocation->arena;
     StrList strings = invocation->operands, names = options->names;
-    bool from_stdin =
-        options->stdin_name || strlist_has(strings, S("-")) || (!strings.count && !options->prompt);
+    bool has_dash = strlist_has(strings, S("-")),
+         has_other_strings = strings.count > (has_dash ? 1 : 0);
+    bool from_stdin = options->stdin_name || has_dash || (!strings.count && !options->prompt);
     if (from_stdin && options->prompt)
         return fail_usage(err,
                           "The --prompt option is not supported if also reading input from stdin");
@@ -60,7 +61,7 @@ static bool run_encrypt_string(Invocation *invocation, const void *given, Error 
         return false;
     if (from_stdin) {
         Str text, name = str_from(options->stdin_name);
-        if (!name.ptr && strings.count == strlist_has(strings, S("-")))
+        if (!name.ptr && !has_other_strings)
             name = take_name(&names);
         if (!vault_read(arena, "-", &text, err) || !add_string(&encrypter, name, text, err))
             return false;
