@@ -275,7 +275,9 @@ def test_executor_objects_and_callbacks_outlast_the_leader(operate, space, liste
         assert call(url, outcome)[0] == 200
     space.until("outside", "Succeeded")
     assert listener.requests[0].headers["Authorization"] == "Bearer desk-secret"
-    assert (listener.paths.count("/execute"), listener.requests[-1].body) == (1, b"T-7")
+    # A new leader may repeat the notice, and that can arrive last.
+    tickets = [sent.body for sent in listener.requests if sent.path == "/ticket"]
+    assert (listener.paths.count("/execute"), tickets) == (1, [b"T-7"])
 
 
 def test_the_web_page_steers_plans_and_stores_nothing_of_its_own(operate, space, project, image):

@@ -262,7 +262,7 @@ def test_a_search_that_starts_on_an_older_page_keeps_the_focus(tab, server):
         page = tab.open(address)
         page.getByRole("searchbox").first().click()
         page.keyboard.type("abc")
-        assert page.url().endswith("?search=abc")
+        tab.until("location.search === '?search=abc'")
 
 
 def test_a_failure_is_read_retried_cancelled_and_rejected(tab, server, tmp_path):
